@@ -1,0 +1,41 @@
+STACK ?= dev
+# The Kubernetes that `make mirror` adds, and that the tests boot.
+KUBERNETES ?= 1.34.3
+
+.PHONY: up preview down tools mirror lint test test-quick test-long test-cycles test-cgroup2 golden
+
+up preview down:
+	@scripts/stack.sh $(STACK) $@
+
+tools:
+	@scripts/toolchain.sh
+
+mirror: tools
+	@scripts/mirror.sh $(KUBERNETES)
+
+lint:
+	@scripts/lint.sh
+
+# Everything but the long suites. It boots real clusters.
+test: mirror
+	@scripts/test.sh ./...
+
+# Only what boots nothing.
+test-quick: mirror
+	@scripts/test.sh -short ./...
+
+# Repair, reboots and interrupted runs, on really booted clusters.
+test-long: mirror
+	@scripts/test.sh -tags long -run '^TestLong' ./tests
+
+# `make up` and `make down` ten times, comparing the host before and after.
+test-cycles: mirror
+	@scripts/test.sh -tags long -run '^TestCycles' ./tests
+
+# A cluster on a cgroup v2 host, in QEMU.
+test-cgroup2: mirror
+	@tests/cgroup2/run.sh
+
+# Rewrites the golden files. The run that does so fails, so that recording cannot be left on.
+golden:
+	-@CGO_ENABLED=0 go test ./userdata -run Golden -update

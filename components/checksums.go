@@ -1,0 +1,72 @@
+package components
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway-iac/slipway/internal/releases"
+)
+
+const checksumTimeout = time.Minute
+
+// checksums returns the sha256 of each of a pool's downloads. One that the user
+// did not give is read from the publisher, and the first answer is kept for good.
+// A pool with no work has been through this before, so nothing is fetched for it.
+func (c *ClusterComponent) checksums(ctx *pulumi.Context, b *Blueprint, pool string, hasWork bool) (map[string]string, error) {
+	downloads, sums := b.downloads(pool), map[string]string{}
+	for _, artifact := range sortedKeys(downloads) {
+		d := downloads[artifact]
+		if sums[artifact] = d.sha256; d.sha256 != "" {
+			continue
+		}
+		// The mirror is part of the name, so that a wrong answer goes when its source does.
+		source := sha256.Sum256([]byte(b.Args.Downloads.BaseURL))
+		name := fmt.Sprintf("%s-sha256-%s-%s-%s-%x", c.name, artifact, d.version, d.arch, source[:3])
+		if _, known := c.keptChecksums[name]; !known {
+			sum, err := c.keepChecksum(ctx, name, d, hasWork)
+			if err != nil {
+				return nil, fmt.Errorf("downloads.artifacts.%s.sha256.%s: is not given, and %w", artifact, d.arch, err)
+			}
+			c.keptChecksums[name] = sum
+		}
+		sums[artifact] = c.keptChecksums[name]
+	}
+	return sums, nil
+}
+
+func (c *ClusterComponent) keepChecksum(ctx *pulumi.Context, name string, d download, fetch bool) (string, error) {
+	sum, unread := "", errors.New("the stack's state no longer has it; give it")
+	if fetch {
+		sum, unread = readChecksum(ctx.Context(), c.blueprint.Args.Cloud, d)
+	}
+	// A failure matters only when the state has no answer yet, which is when the stash is created.
+	guard, err := ctx.RegisterResourceHook(c.hookName(name), func(*pulumi.ResourceHookArgs) error { return unread }, nil)
+	if err != nil {
+		return "", err
+	}
+	kept, err := keep(ctx, name, sum, pulumi.Parent(c),
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{guard}}))
+	if kept == "" && unread != nil {
+		return "", unread
+	}
+	return kept, err
+}
+
+func readChecksum(ctx context.Context, cloud Cloud, d download) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, checksumTimeout)
+	defer cancel()
+	file, err := cloud.ChecksumFile(ctx, d.checksumURL, d.mirroredChecksumURL)
+	if err != nil {
+		return "", fmt.Errorf("its checksum file could not be read: %w", err)
+	}
+	sum, err := releases.FindChecksum(file, d.url)
+	if err != nil {
+		return "", fmt.Errorf("%s cannot supply it: %w", d.checksumURL, err)
+	}
+	return sum, nil
+}

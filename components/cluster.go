@@ -1,0 +1,200 @@
+package components
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway-iac/slipway/components/addons"
+	"github.com/slipway-iac/slipway/components/internal/infra"
+	"github.com/slipway-iac/slipway/components/internal/kube"
+	"github.com/slipway-iac/slipway/components/internal/rollout"
+)
+
+const addonTimeout = 5 * time.Minute
+
+// ClusterComponent is a Kubernetes cluster. `pulumi up` succeeds only once its
+// nodes are Ready and its add-ons available.
+type ClusterComponent struct {
+	pulumi.ResourceState
+
+	// Kubeconfig is the administrator's, and secret. It is known before any machine has booted.
+	Kubeconfig    pulumi.StringOutput
+	APIEndpoint   pulumi.StringOutput
+	CACertificate pulumi.StringOutput
+	// CertificatesExpire is when the kubeconfig's certificate ends, in RFC 3339.
+	CertificatesExpire pulumi.StringOutput
+	NetworkID          pulumi.StringOutput
+	SubnetIDs          pulumi.StringArrayOutput
+	// Provider deploys to the cluster, once its API answers.
+	Provider *kubernetes.Provider
+	// NodePools are those of ClusterArgs.NodePools.
+	NodePools map[string]*NodePoolComponent
+
+	name      string
+	blueprint *Blueprint
+	identity  identity
+	access    kube.Access
+	live      rollout.Cluster
+	plan      rollout.ClusterPlan
+	network   *infra.Network
+	prepared  *gate
+	// ready is nil while the cluster declares its own pools.
+	ready *gate
+
+	// declaring guards the two maps, for pools that are declared side by side.
+	declaring     sync.Mutex
+	addedPools    map[string]PoolArgs
+	keptChecksums map[string]string
+	lastStates    sync.Map
+}
+
+// NewClusterComponent declares a cluster. Bad arguments, and changes that cannot
+// be made safely, give [Findings] before any machine is touched.
+func NewClusterComponent(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pulumi.ResourceOption) (*ClusterComponent, error) {
+	given := *cmp.Or(args, &ClusterArgs{})
+	given.Name = cmp.Or(given.Name, name)
+	blueprint, err := NewBlueprint(given)
+	if err != nil {
+		return nil, err
+	}
+	c := &ClusterComponent{
+		NodePools: map[string]*NodePoolComponent{}, name: name, blueprint: blueprint,
+		addedPools: map[string]PoolArgs{}, keptChecksums: map[string]string{},
+	}
+	if err := ctx.RegisterComponentResource("slipway:index:ClusterComponent", name, c, opts...); err != nil {
+		return nil, err
+	}
+	for _, warning := range blueprint.Warnings {
+		_ = ctx.Log.Warn(warning.String(), &pulumi.LogArgs{Resource: c})
+	}
+	for _, step := range []func(*pulumi.Context) error{c.declareSecrets, c.makePlan, c.declareNetwork, c.declarePools, c.declareAddons} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{
+		"kubeconfig": c.Kubeconfig, "apiEndpoint": c.APIEndpoint, "caCertificate": c.CACertificate,
+		"certificatesExpire": c.CertificatesExpire, "networkId": c.NetworkID, "subnetIds": c.SubnetIDs, "ready": c.ready.passed,
+	})
+}
+
+func (c *ClusterComponent) declareSecrets(ctx *pulumi.Context) (err error) {
+	now := time.Now()
+	if c.identity, err = c.keepIdentity(ctx, now); err != nil {
+		return err
+	}
+	admin, err := c.keepAdmin(ctx, now)
+	if err != nil {
+		return err
+	}
+	certificate, err := admin.TLS()
+	if err != nil {
+		return fmt.Errorf("reading the administrator's certificate: %w", err)
+	}
+	secrets := c.identity.Secrets
+	c.access = kube.Access{
+		Cluster: c.blueprint.Args.Name, CACertificate: secrets.CA.Certificate, Admin: admin, EtcdCA: secrets.EtcdCA,
+		ProviderID: c.blueprint.site.ProviderID, AddonSelector: addons.Selector,
+	}
+	c.live = rollout.Cluster{Machines: c.blueprint.Args.Cloud.Machines(c.identity.ID), Connect: c.access.Connect}
+	c.CACertificate = pulumi.String(secrets.CA.Certificate).ToStringOutput()
+	c.CertificatesExpire = pulumi.String(certificate.Leaf.NotAfter.UTC().Format(time.RFC3339)).ToStringOutput()
+	return nil
+}
+
+func (c *ClusterComponent) declareNetwork(ctx *pulumi.Context) (err error) {
+	args := c.blueprint.Args
+	policy, ranges := c.blueprint.Firewall()
+	c.network, err = args.Cloud.DeclareNetwork(ctx, c.name, infra.NetworkSpec{
+		ClusterID: c.identity.ID, CIDR: netip.MustParsePrefix(args.Network.CIDR), MTU: args.Network.MTU,
+		Firewall: policy.ForLoadBalancer(), Ranges: ranges,
+	}, pulumi.Parent(c))
+	if err != nil {
+		return err
+	}
+	c.NetworkID, c.SubnetIDs, c.APIEndpoint = c.network.ID, c.network.SubnetIDs, c.network.Endpoint
+	c.Kubeconfig = pulumi.ToSecret(c.APIEndpoint.ApplyT(c.access.Kubeconfig)).(pulumi.StringOutput)
+
+	// The birth is in state by now, so the founder that this records always has one.
+	c.prepared, err = c.newGate(ctx, c.name+"-prepare-cluster", pulumi.Int(c.plan.Serial), c, []pulumi.Resource{c.network.Resource},
+		func(ctx context.Context) error { return c.live.PrepareCluster(ctx, c.plan) })
+	return err
+}
+
+func (c *ClusterComponent) declarePools(ctx *pulumi.Context) (err error) {
+	for _, pool := range sortedKeys(c.blueprint.Args.NodePools) {
+		c.NodePools[pool], err = NewNodePoolComponent(ctx, c.name+"-"+pool,
+			&NodePoolArgs{Cluster: c, Name: pool, PoolArgs: c.blueprint.given.NodePools[pool]}, pulumi.Parent(c))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// declareAddons orders what follows the machines: the API, the pod network, Ready nodes, the other add-ons.
+func (c *ClusterComponent) declareAddons(ctx *pulumi.Context) error {
+	api, err := c.declareAPIGate(ctx)
+	if err != nil {
+		return err
+	}
+	c.Provider, err = kubernetes.NewProvider(ctx, c.name, &kubernetes.ProviderArgs{
+		Kubeconfig: c.Kubeconfig,
+		// With it, a renewed kubeconfig replaces nothing.
+		ClusterIdentifier: pulumi.String(c.identity.ID),
+	}, pulumi.Parent(c), pulumi.DependsOn([]pulumi.Resource{api}))
+	if err != nil {
+		return err
+	}
+	// Add-ons go with the network, so that a dead API cannot block a destroy.
+	deployer := addons.Deployer{Name: c.name, Options: []pulumi.ResourceOption{
+		pulumi.Parent(c), pulumi.Provider(c.Provider), pulumi.DeletedWith(c.network.Resource),
+	}}
+	cluster := c.blueprint.addons()
+
+	podNetwork, err := deployer.PodNetwork(ctx, cluster, c.network.NodeEndpoint, []pulumi.Resource{api})
+	if err != nil {
+		return err
+	}
+	var nodesReady []pulumi.Resource
+	for _, name := range sortedKeys(c.NodePools) {
+		ready, err := c.NodePools[name].declareReadyGate(ctx, podNetwork)
+		if err != nil {
+			return err
+		}
+		nodesReady = append(nodesReady, ready)
+	}
+	dns, err := deployer.DNS(ctx, cluster, nodesReady)
+	if err != nil {
+		return err
+	}
+	c.ready, err = c.newGate(ctx, c.name+"-await-addons", pulumi.Sprintf("%d %s", c.plan.Serial, deployer.Digest()), c, append(dns, nodesReady...),
+		func(ctx context.Context) error { return c.live.AwaitAddons(ctx, time.Now().Add(addonTimeout)) })
+	return err
+}
+
+func (c *ClusterComponent) declareAPIGate(ctx *pulumi.Context) (*gate, error) {
+	var pools []*NodePoolComponent
+	var machines []pulumi.Resource
+	for _, name := range sortedKeys(c.NodePools) {
+		pool := c.NodePools[name]
+		pools, machines = append(pools, pool), append(append(machines, pool.prepared), pool.machines...)
+	}
+	progress := c.progress(ctx, pools...)
+	return c.newGate(ctx, c.name+"-await-api", pulumi.Int(c.plan.Serial), c, machines, func(ctx context.Context) error {
+		var deadline time.Time
+		for _, pool := range pools {
+			if pool.plan.Pool.Server && pool.deadline().After(deadline) {
+				deadline = pool.deadline()
+			}
+		}
+		return c.live.AwaitAPI(ctx, c.plan, deadline, progress)
+	})
+}

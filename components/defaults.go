@@ -1,0 +1,206 @@
+package components
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway-iac/slipway/components/internal/infra"
+	"github.com/slipway-iac/slipway/internal/releases"
+)
+
+const (
+	defaultCIDR        = "10.0.0.0/16"
+	defaultBootTimeout = 10 * time.Minute
+	vxlanOverhead      = 50
+)
+
+// defaults are those that end up in machines. A cluster keeps the ones that it
+// was born with, so that a newer Slipway replaces nothing. The JSON form is in users' state.
+type defaults struct {
+	Distribution        string              `json:"distribution"`
+	ClusterDomain       string              `json:"clusterDomain"`
+	CIDR                string              `json:"cidr"`
+	PodCIDR             string              `json:"podCidr"`
+	ServiceCIDR         string              `json:"serviceCidr"`
+	MTU                 int                 `json:"mtu"`
+	CNI                 string              `json:"cni"`
+	NodeLocalDNS        bool                `json:"nodeLocalDns"`
+	NodeLocalDNSAddress string              `json:"nodeLocalDnsAddress"`
+	OS                  string              `json:"os"`
+	Arch                string              `json:"arch"`
+	DownloadsBaseURL    string              `json:"downloadsBaseUrl,omitempty"`
+	ArtifactVersions    map[string]string   `json:"artifactVersions"`
+	RegistryMirrors     map[string][]string `json:"registryMirrors,omitempty"`
+}
+
+func currentDefaults(args ClusterArgs) defaults {
+	site := siteOf(args)
+	versions := map[string]string{}
+	for name, artifact := range releases.Artifacts {
+		if artifact.DefaultVersion != "" {
+			versions[name] = artifact.DefaultVersion
+		}
+	}
+	return defaults{
+		Distribution: "kubeadm", ClusterDomain: "cluster.local",
+		CIDR: defaultCIDR, PodCIDR: "10.42.0.0/16", ServiceCIDR: "10.43.0.0/16", MTU: cmp.Or(site.MTU, 1500),
+		CNI: "flannel", NodeLocalDNS: true, NodeLocalDNSAddress: "169.254.20.10",
+		OS: cmp.Or(site.OS, "ubuntu-24.04"), Arch: cmp.Or(site.Arch, "amd64"),
+		DownloadsBaseURL: site.DownloadsBaseURL, ArtifactVersions: merged(versions, site.ArtifactVersions),
+		RegistryMirrors: site.RegistryMirrors,
+	}
+}
+
+// siteOf falls back to the default network, so that a bad one is one finding and not many.
+func siteOf(args ClusterArgs) infra.Site {
+	if args.Cloud == nil {
+		return infra.Site{}
+	}
+	network, problem := networkRange.parse(args.Network.CIDR)
+	if problem != "" {
+		network = netip.MustParsePrefix(defaultCIDR)
+	}
+	return args.Cloud.Site(network)
+}
+
+// apply returns the arguments filled in and in canonical spelling. It leaves the caller's maps alone.
+func (d defaults) apply(args ClusterArgs) ClusterArgs {
+	args.Kubernetes.Distribution = strings.ToLower(cmp.Or(args.Kubernetes.Distribution, d.Distribution))
+	args.Kubernetes.Version = strings.TrimPrefix(args.Kubernetes.Version, "v")
+	args.Kubernetes.ClusterDomain = cmp.Or(args.Kubernetes.ClusterDomain, d.ClusterDomain)
+	args.Kubernetes.TLSSANs = asSet(args.Kubernetes.TLSSANs)
+
+	args.Network.CIDR = cmp.Or(args.Network.CIDR, d.CIDR)
+	args.Network.PodCIDR = cmp.Or(args.Network.PodCIDR, d.PodCIDR)
+	args.Network.ServiceCIDR = cmp.Or(args.Network.ServiceCIDR, d.ServiceCIDR)
+	args.Network.MTU = cmp.Or(args.Network.MTU, d.MTU)
+	args.CNI.Name = strings.ToLower(cmp.Or(args.CNI.Name, d.CNI))
+	args.CNI.MTU = cmp.Or(args.CNI.MTU, args.Network.MTU-vxlanOverhead)
+
+	dns, cache := &args.Addons.CoreDNS, &args.Addons.NodeLocalDNS
+	dns.Enabled, dns.Image = cmp.Or(dns.Enabled, new(true)), cmp.Or(dns.Image, releases.CoreDNSImage)
+	cache.Enabled, cache.Image = cmp.Or(cache.Enabled, new(d.NodeLocalDNS)), cmp.Or(cache.Image, releases.CoreDNSImage)
+	cache.Address = cmp.Or(cache.Address, d.NodeLocalDNSAddress)
+
+	mirrors := map[string]MirrorArgs{}
+	for host, endpoints := range d.RegistryMirrors {
+		mirrors[host] = MirrorArgs{endpoints}
+	}
+	args.Registries.Mirrors = merged(mirrors, args.Registries.Mirrors)
+	args.Downloads = d.applyToDownloads(args.Downloads)
+
+	args.Firewall.Rules = mapValues(args.Firewall.Rules, func(rule RuleArgs) RuleArgs {
+		rule.Protocol = strings.ToLower(cmp.Or(rule.Protocol, "tcp"))
+		return rule
+	})
+	args.NodePools = mapValues(args.NodePools, func(pool PoolArgs) PoolArgs { return d.applyToPool(pool, args.Nodes) })
+	return args
+}
+
+func (d defaults) applyToDownloads(given DownloadsArgs) DownloadsArgs {
+	downloads := DownloadsArgs{
+		BaseURL: strings.TrimRight(cmp.Or(given.BaseURL, d.DownloadsBaseURL), "/"),
+		Artifacts: mapValues(given.Artifacts, func(artifact ArtifactArgs) ArtifactArgs {
+			sums := map[string]string{}
+			for arch, sum := range artifact.SHA256 {
+				sums[canonicalArch(arch)] = strings.ToLower(sum)
+			}
+			return ArtifactArgs{strings.TrimPrefix(artifact.Version, "v"), artifact.URL, sums}
+		}),
+	}
+	for name, version := range d.ArtifactVersions {
+		artifact := downloads.Artifacts[name]
+		artifact.Version = cmp.Or(artifact.Version, version)
+		downloads.Artifacts[name] = artifact
+	}
+	return downloads
+}
+
+func (d defaults) applyToPool(pool, nodes PoolArgs) PoolArgs {
+	return PoolArgs{
+		Roles:       asSet(lowered(firstGiven(pool.Roles, nodes.Roles, []string{RoleWorker}))),
+		Count:       cmp.Or(pool.Count, nodes.Count, new(1)),
+		Arch:        canonicalArch(cmp.Or(pool.Arch, nodes.Arch, d.Arch)),
+		OS:          strings.ToLower(cmp.Or(pool.OS, nodes.OS, d.OS)),
+		SSHKeys:     asSet(keyLines(firstGiven(pool.SSHKeys, nodes.SSHKeys)...)),
+		Labels:      merged(nodes.Labels, pool.Labels),
+		Taints:      canonicalTaints(firstGiven(pool.Taints, nodes.Taints)),
+		KubeletArgs: merged(nodes.KubeletArgs, pool.KubeletArgs),
+		Sysctls:     merged(nodes.Sysctls, pool.Sysctls),
+		BootTimeout: cmp.Or(pool.BootTimeout, nodes.BootTimeout, defaultBootTimeout),
+		Revision:    cmp.Or(pool.Revision, nodes.Revision),
+	}
+}
+
+func canonicalArch(arch string) string {
+	arch = strings.ToLower(arch)
+	return cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[arch], arch)
+}
+
+func canonicalEffect(effect string) string {
+	if at := slices.IndexFunc(taintEffects, func(known string) bool { return strings.EqualFold(known, effect) }); at >= 0 {
+		return taintEffects[at]
+	}
+	return effect
+}
+
+func canonicalTaints(given []Taint) []Taint {
+	taints := slices.Clone(given)
+	for i := range taints {
+		taints[i].Effect = canonicalEffect(taints[i].Effect)
+	}
+	slices.SortFunc(taints, func(a, b Taint) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Effect, b.Effect)) })
+	return taints
+}
+
+// keyLines splits values that hold several SSH keys, and drops blank lines and comments.
+func keyLines(values ...string) []string {
+	var keys []string
+	for line := range strings.Lines(strings.Join(values, "\n")) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+			keys = append(keys, line)
+		}
+	}
+	return keys
+}
+
+// firstGiven tells an empty list, which replaces a default, from a missing one.
+func firstGiven[T any](lists ...[]T) []T {
+	for _, list := range lists {
+		if list != nil {
+			return list
+		}
+	}
+	return nil
+}
+
+func asSet(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
+
+func lowered(words []string) []string {
+	lower := make([]string, len(words))
+	for i, word := range words {
+		lower[i] = strings.ToLower(word)
+	}
+	return lower
+}
+
+func merged[V any](base, over map[string]V) map[string]V {
+	result := map[string]V{}
+	maps.Copy(result, base)
+	maps.Copy(result, over)
+	return result
+}
+
+func mapValues[V, W any](from map[string]V, convert func(V) W) map[string]W {
+	result := make(map[string]W, len(from))
+	for key, value := range from {
+		result[key] = convert(value)
+	}
+	return result
+}
+
+func sortedKeys[V any](from map[string]V) []string { return slices.Sorted(maps.Keys(from)) }

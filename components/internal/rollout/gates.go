@@ -1,0 +1,116 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Progress is told each machine's state on every look.
+type Progress func(pool, machine, state string)
+
+// AwaitAPI waits for the API and etcd, and then marks the cluster as founded.
+// Nodes cannot be Ready yet, because the CNI is installed after it.
+func (c Cluster) AwaitAPI(ctx context.Context, plan ClusterPlan, deadline time.Time, progress Progress) error {
+	api, err := c.api(ctx)
+	if err != nil {
+		return err
+	}
+	err = poll(ctx, deadline, "the Kubernetes API", func(ctx context.Context) ([]string, error) {
+		unanswered := api.Answers(ctx)
+		if unanswered == nil {
+			return nil, nil
+		}
+		var seen Observation
+		if err := c.observeMachines(ctx, &seen, nil, nil); err != nil {
+			return pending(err), nil
+		}
+		left, failures := pending(unanswered), []error(nil)
+		for _, pool := range plan.Pools {
+			waits, err := inspect(pool, seen, progress)
+			left, failures = append(left, waits...), append(failures, err)
+		}
+		return left, errors.Join(failures...)
+	})
+	if err != nil {
+		return err
+	}
+	return c.markFounded(ctx)
+}
+
+// AwaitPool waits until each machine is Ready at the wanted version and, for a server, healthy in etcd.
+func (c Cluster) AwaitPool(ctx context.Context, plan PoolPlan, deadline time.Time, progress Progress) error {
+	api, err := c.api(ctx)
+	if err != nil {
+		return err
+	}
+	return poll(ctx, deadline, fmt.Sprintf("pool %q to be Ready", plan.Pool.Name), func(ctx context.Context) ([]string, error) {
+		seen, lookErr := c.observePool(ctx, api, plan)
+		if seen.Machines == nil && lookErr != nil {
+			return pending(lookErr), nil
+		}
+		left, err := inspect(plan, seen, progress)
+		for _, slot := range plan.Slots {
+			if machine, _ := seen.machine(slot.Name); machine.Node != nil && !plan.Pool.labelled(machine) {
+				lookErr = errors.Join(lookErr, api.SetLabels(ctx, machine.Node.Name, plan.Pool.APILabels))
+			}
+		}
+		return append(left, pending(lookErr)...), err
+	})
+}
+
+// observePool returns what it could see beside any error, so that a failed boot is reported even when the API is down.
+func (c Cluster) observePool(ctx context.Context, api API, plan PoolPlan) (Observation, error) {
+	nodes, err := api.Nodes(ctx)
+	var members []Member
+	// Asking etcd is slow, and pointless until the servers are up.
+	serving := len(slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return !n.ServesAPI }))
+	if plan.Pool.Server && serving >= len(plan.Slots) && err == nil {
+		members, err = api.Members(ctx)
+	}
+	var seen Observation
+	err = errors.Join(err, c.observeMachines(ctx, &seen, nodes, members))
+	return seen, err
+}
+
+// inspect returns what a pool's machines are waiting for, and an error for each one that has failed.
+func inspect(plan PoolPlan, seen Observation, progress Progress) ([]string, error) {
+	var left []string
+	var failures []error
+	for _, slot := range plan.Slots {
+		machine, exists := seen.machine(slot.Name)
+		if !exists {
+			left = append(left, slot.Name+": the cloud does not list it")
+			continue
+		}
+		state := plan.Pool.waitingFor(machine)
+		switch {
+		case state == "":
+			state = "Ready"
+		case machine.Boot.Failed:
+			failures = append(failures, fmt.Errorf("%s: %s%s", slot.Name, machine.Boot, machine.Boot.indentedLog()))
+		case machine.Stopped:
+			failures = append(failures, fmt.Errorf("%s: %s%s", slot.Name, state, machine.Boot.indentedLog()))
+		case machine.Boot.Done:
+			left = append(left, slot.Name+": "+state)
+		default:
+			left = append(left, slot.Name+": "+state+machine.Boot.indentedLog())
+		}
+		progress(plan.Pool.Name, slot.Name, state)
+	}
+	return left, errors.Join(failures...)
+}
+
+// AwaitAddons waits until every add-on is fully rolled out.
+func (c Cluster) AwaitAddons(ctx context.Context, deadline time.Time) error {
+	api, err := c.api(ctx)
+	if err != nil {
+		return err
+	}
+	return poll(ctx, deadline, "the add-ons to be available", func(ctx context.Context) ([]string, error) {
+		unavailable, err := api.UnavailableAddons(ctx)
+		return append(unavailable, pending(err)...), nil
+	})
+}

@@ -1,0 +1,153 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// observeTimeout is how long a founded cluster may take to answer.
+const observeTimeout = 45 * time.Second
+
+// Cluster is the live side of one cluster.
+type Cluster struct {
+	Machines Machines
+	// Connect makes a client for the endpoint. It does not dial.
+	Connect func(endpoint string) (API, error)
+}
+
+// Observation is a cluster at one moment.
+type Observation struct {
+	Time    time.Time
+	Records map[string]string
+	// Founded is true once the API has answered, now or at any earlier time.
+	Founded  bool
+	Machines []Observed
+	// OrphanNodes and DeadMembers belong to machines that are gone.
+	OrphanNodes       []Node
+	DeadMembers       []Member
+	UnavailableAddons []string
+}
+
+// Observed is a machine with its Node and etcd member, where it has them.
+type Observed struct {
+	Machine
+	Boot   Boot
+	Node   *Node
+	Member *Member
+}
+
+// Founder names the machine that founded the cluster, or was last given the right to.
+func (o Observation) Founder() string { return o.Records[recordFounder] }
+
+func (o Observation) serial(key string) int {
+	// Observe has checked it. A missing record is zero.
+	serial, _ := strconv.Atoi(o.Records[key])
+	return serial
+}
+
+func (o Observation) machine(name string) (Observed, bool) {
+	at := slices.IndexFunc(o.Machines, func(m Observed) bool { return m.Name == name })
+	if at < 0 {
+		return Observed{}, false
+	}
+	return o.Machines[at], true
+}
+
+func (m Observed) votes() bool { return m.Member != nil && !m.Member.Learner }
+func (m Observed) ready() bool { return m.Node != nil && m.Node.NotReady == "" }
+
+// Observe reads the cloud and, once it is founded, the cluster. It changes nothing.
+func (c Cluster) Observe(ctx context.Context) (Observation, error) {
+	records, err := c.Machines.Records(ctx)
+	if err != nil {
+		return Observation{}, fmt.Errorf("reading the cluster's records: %w", err)
+	}
+	if err := checkSerials(records); err != nil {
+		return Observation{}, err
+	}
+	seen := Observation{Time: time.Now(), Records: records, Founded: records[recordFounded] != ""}
+	if !seen.Founded && seen.Founder() != "" {
+		// An earlier run may have been killed before it could write the mark.
+		api, err := c.api(ctx)
+		if err != nil {
+			return seen, err
+		}
+		seen.Founded = api.Answers(ctx) == nil
+	}
+	if !seen.Founded {
+		return seen, c.observeMachines(ctx, &seen, nil, nil)
+	}
+	return seen, poll(ctx, time.Now().Add(observeTimeout), "the cluster's API, without which nothing can be planned safely",
+		func(ctx context.Context) ([]string, error) { return pending(c.observeFounded(ctx, &seen)), nil })
+}
+
+func (c Cluster) observeFounded(ctx context.Context, seen *Observation) error {
+	api, err := c.api(ctx)
+	if err != nil {
+		return err
+	}
+	nodes, err := api.Nodes(ctx)
+	if err != nil {
+		return fmt.Errorf("listing Nodes: %w", err)
+	}
+	members, err := api.Members(ctx)
+	if err != nil {
+		return fmt.Errorf("listing etcd's members: %w", err)
+	}
+	if seen.UnavailableAddons, err = api.UnavailableAddons(ctx); err != nil {
+		return fmt.Errorf("listing add-ons: %w", err)
+	}
+	return c.observeMachines(ctx, seen, nodes, members)
+}
+
+// observeMachines lists machines after Nodes and members, so that a new machine's are never taken for orphans.
+func (c Cluster) observeMachines(ctx context.Context, seen *Observation, nodes []Node, members []Member) error {
+	machines, err := c.Machines.List(ctx)
+	if err != nil {
+		return fmt.Errorf("listing machines: %w", err)
+	}
+	nodeOf, memberAt := map[string]*Node{}, map[string]*Member{}
+	for i := range nodes {
+		nodeOf[nodes[i].InstanceID] = &nodes[i]
+	}
+	for i := range members {
+		memberAt[members[i].Address] = &members[i]
+	}
+	seen.Machines = nil
+	for _, machine := range machines {
+		observed := Observed{Machine: machine, Node: nodeOf[machine.ID], Member: memberAt[machine.Address]}
+		delete(nodeOf, machine.ID)
+		delete(memberAt, machine.Address)
+		if !observed.ready() || machine.Server && !observed.Node.ServesAPI {
+			console, err := c.Machines.Console(ctx, machine)
+			if err != nil {
+				return fmt.Errorf("reading the console of %s: %w", machine.Name, err)
+			}
+			observed.Boot = ReadBoot(console)
+		}
+		seen.Machines = append(seen.Machines, observed)
+	}
+	seen.OrphanNodes = slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return n.InstanceID == "" || nodeOf[n.InstanceID] == nil })
+	seen.DeadMembers = slices.DeleteFunc(slices.Clone(members), func(m Member) bool { return m.Healthy || memberAt[m.Address] == nil })
+	return nil
+}
+
+func (c Cluster) api(ctx context.Context) (API, error) {
+	endpoint, err := c.Machines.Endpoint(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("looking up the API's endpoint: %w", err)
+	}
+	return c.Connect(endpoint)
+}
+
+func checkSerials(records map[string]string) error {
+	for key, value := range records {
+		if _, err := strconv.Atoi(value); err != nil && isSerial(key) {
+			return fmt.Errorf("the cluster's record %q holds %q, which is not a number", key, value)
+		}
+	}
+	return nil
+}

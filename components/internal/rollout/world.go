@@ -1,0 +1,90 @@
+// Package rollout is the one mechanism by which machines change: observe what
+// exists, plan in a pure function, prepare, and gate. It knows neither Pulumi
+// nor any cloud.
+package rollout
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+// Machines is a cloud's live half, for one cluster. A look-up that fails must
+// return an error, never an empty answer. A cluster that does not exist yet has
+// no machines, no records and no endpoint.
+type Machines interface {
+	List(ctx context.Context) ([]Machine, error)
+	// End returns once the machine is gone. One that is already gone is no error.
+	End(ctx context.Context, machine Machine) error
+	// Console returns the end of the machine's serial console.
+	Console(ctx context.Context, machine Machine) (string, error)
+	// Endpoint is the URL at which the operator reaches the API.
+	Endpoint(ctx context.Context) (string, error)
+	// Records and SetRecord keep a few short values for as long as the cluster's network exists.
+	Records(ctx context.Context) (map[string]string, error)
+	SetRecord(ctx context.Context, key, value string) error
+}
+
+// API is a running cluster. Deleting what is already gone is no error.
+type API interface {
+	// Answers returns nil once the API and its etcd serve, and nodes can join.
+	Answers(ctx context.Context) error
+	Nodes(ctx context.Context) ([]Node, error)
+	Members(ctx context.Context) ([]Member, error)
+	// UnavailableAddons says, for each add-on that is not fully rolled out, why.
+	UnavailableAddons(ctx context.Context) ([]string, error)
+	SetLabels(ctx context.Context, node string, labels map[string]string) error
+	DeleteNode(ctx context.Context, name string) error
+	RemoveMember(ctx context.Context, id uint64) error
+}
+
+// Tags is what Slipway writes on a machine when it creates it.
+type Tags struct {
+	Pool string `json:"pool"`
+	// Standalone marks a pool that was declared apart from its cluster.
+	Standalone bool   `json:"standalone,omitempty"`
+	Server     bool   `json:"server,omitempty"`
+	Slot       int    `json:"slot"`
+	Generation string `json:"generation"`
+	// Settings has a digest for each setting that the machine booted with, so that a change can be named.
+	Settings map[string]string `json:"settings"`
+}
+
+// Machine is an instance, as its cloud sees it.
+type Machine struct {
+	Tags
+	Name, ID, Address string
+	Created           time.Time
+	Stopped           bool
+}
+
+// Node is a Kubernetes Node.
+type Node struct {
+	Name string
+	// InstanceID is empty for a Node that is not on this cloud.
+	InstanceID string
+	Version    string
+	Labels     map[string]string
+	// NotReady is empty when the Node is Ready, and otherwise says why not.
+	NotReady  string
+	ServesAPI bool
+}
+
+// Member is a member of etcd.
+type Member struct {
+	ID      uint64
+	Address string
+	Learner bool
+	Healthy bool
+}
+
+// Keys of Machines.Records.
+const (
+	recordFounder = "founder"
+	recordFounded = "founded"
+	recordSerial  = "serial"
+)
+
+func recordPoolSerial(pool string) string { return recordSerial + "." + pool }
+
+func isSerial(key string) bool { return strings.HasPrefix(key, recordSerial) }

@@ -1,0 +1,117 @@
+package components
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slipway-iac/slipway/components/internal/rollout"
+)
+
+// What follows decides whether users' machines are replaced. A new key must be
+// absent while it is unset, and no existing key's text may change.
+
+// fixedSettings cannot change once the cluster is founded.
+func (b *Blueprint) fixedSettings() map[string]string {
+	a := b.Args
+	return map[string]string{
+		"name":                     a.Name,
+		"kubernetes.distribution":  a.Kubernetes.Distribution,
+		"kubernetes.clusterDomain": a.Kubernetes.ClusterDomain,
+		"network.cidr":             a.Network.CIDR,
+		"network.podCidr":          a.Network.PodCIDR,
+		"network.serviceCidr":      a.Network.ServiceCIDR,
+		"cni.name":                 a.CNI.Name,
+	}
+}
+
+// bootSettings take a new machine to change.
+func (b *Blueprint) bootSettings(poolName string) map[string]string {
+	a, pool := b.Args, b.Args.NodePools[poolName]
+	settings := merged(b.fixedSettings(), map[string]string{
+		"kubernetes.version": a.Kubernetes.Version,
+		"network.mtu":        strconv.Itoa(a.Network.MTU),
+		"cni.mtu":            strconv.Itoa(a.CNI.MTU),
+		"downloads.baseUrl":  a.Downloads.BaseURL,
+		"downloads.artifacts": mapText(withoutUnset(mapValues(a.Downloads.Artifacts, func(artifact ArtifactArgs) string {
+			return mapText(withoutUnset(map[string]string{"version": artifact.Version, "url": artifact.URL, "sha256": artifact.SHA256[pool.Arch]}))
+		}))),
+		"registries.mirrors": mapText(mapValues(a.Registries.Mirrors, func(mirror MirrorArgs) string { return listText(mirror.Endpoints) })),
+		"roles":              listText(pool.Roles),
+		"arch":               pool.Arch,
+		"os":                 pool.OS,
+		"kubeletArgs":        mapText(pool.KubeletArgs),
+		"sysctls":            mapText(pool.Sysctls),
+		"revision":           pool.Revision,
+	})
+	if address := b.nodeLocalDNS(); address.IsValid() {
+		settings["addons.nodeLocalDns"] = address.String()
+	}
+	if pool.isServer() {
+		settings["kubernetes.tlsSans"] = listText(a.Kubernetes.TLSSANs)
+	}
+	return withoutUnset(settings)
+}
+
+// liveSettings are no part of a generation. Userdata carries their first value.
+func (b *Blueprint) liveSettings(poolName string) map[string]string {
+	pool := b.Args.NodePools[poolName]
+	var taints, rules []string
+	for _, taint := range pool.Taints {
+		taints = append(taints, taint.Key+"="+taint.Value+":"+taint.Effect)
+	}
+	// Only the user's part of the policy: a newer Slipway's own rules must not count as a change.
+	for _, rule := range b.Args.Firewall.Rules {
+		if len(rule.Pools) == 0 || slices.Contains(rule.Pools, poolName) {
+			rules = append(rules, fmt.Sprint(rule.Protocol, " ", rule.Ports, " ", asSet(rule.From)))
+		}
+	}
+	return withoutUnset(map[string]string{
+		"sshKeys": listText(pool.SSHKeys), "labels": mapText(pool.Labels), "taints": listText(taints),
+		"firewall.sshFrom":       listText(asSet(b.Args.Firewall.SSHFrom)),
+		"firewall.nodePortsFrom": listText(asSet(b.Args.Firewall.NodePortsFrom)),
+		"firewall.rules":         listText(asSet(rules)),
+	})
+}
+
+// wanted describes a pool to the planner. The key keeps secret settings out of the digests.
+func (b *Blueprint) wanted(poolName, key string) rollout.Pool {
+	digest := func(text string) string {
+		mac := hmac.New(sha256.New, []byte(key))
+		mac.Write([]byte(text))
+		return fmt.Sprintf("%x", mac.Sum(nil)[:4])
+	}
+	pool, boot := b.Args.NodePools[poolName], b.bootSettings(poolName)
+	_, apiLabels := splitLabels(poolName, pool)
+	return rollout.Pool{
+		Cluster: b.Args.Name, Name: poolName, Server: pool.isServer(), Count: *pool.Count,
+		Generation: digest(mapText(boot))[:6], Settings: mapValues(merged(boot, b.liveSettings(poolName)), digest),
+		Version: "v" + b.Args.Kubernetes.Version, APILabels: apiLabels, BootTimeout: pool.BootTimeout,
+	}
+}
+
+func withoutUnset(settings map[string]string) map[string]string {
+	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
+	return settings
+}
+
+// listText is unambiguous, and empty for an empty list.
+func listText(items []string) string {
+	var text strings.Builder
+	for _, item := range items {
+		fmt.Fprintf(&text, "%d:%s", len(item), item)
+	}
+	return text.String()
+}
+
+func mapText(entries map[string]string) string {
+	var items []string
+	for _, key := range sortedKeys(entries) {
+		items = append(items, key, entries[key])
+	}
+	return listText(items)
+}

@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# usage: stack.sh STACK up|down|PULUMI_COMMAND [ARGUMENT...]
+# Runs Pulumi on a stack whose state is a file in .slipway/, with a generated passphrase.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+stack=$1 action=$2
+shift 2
+cd "$root"
+
+file=Pulumi.$stack.yaml
+kubeconfig=kubeconfig
+[[ $stack == dev ]] || kubeconfig=kubeconfig.$stack
+why_root="to make the local machines' network namespaces, mounts and containers"
+
+export PULUMI_BACKEND_URL=file://$private/state PULUMI_CONFIG_PASSPHRASE_FILE=$private/passphrase
+unset PULUMI_CONFIG_PASSPHRASE
+umask 077
+
+# Pulumi writes the passphrase's salt into the stack file. It gets a copy, so that the tracked file stays clean.
+select_stack() {
+  local salt=$private/salt.$stack.yaml
+  config=$private/$file
+  mkdir -p "$private/state"
+  [[ -s $PULUMI_CONFIG_PASSPHRASE_FILE ]] || head -c 32 /dev/urandom | base64 >"$PULUMI_CONFIG_PASSPHRASE_FILE"
+  if ! stack_exists; then
+    mkdir -p "$private/init"
+    printf 'name: slipway\nruntime: go\n' >"$private/init/Pulumi.yaml"
+    rm -f "$private/init/$file"
+    grep '^encryptionsalt:' "$file" >"$private/init/$file" || rm "$private/init/$file"
+    pulumi --non-interactive --cwd "$private/init" stack init --no-select "$stack" >/dev/null
+    grep '^encryptionsalt:' "$private/init/$file" >"$salt"
+  fi
+  cat "$file" >"$config"
+  grep -q '^encryptionsalt:' "$file" || { echo && cat "$salt"; } >>"$config"
+}
+
+stack_exists() { [[ -e $private/state/.pulumi/stacks/slipway/$stack.json ]]; }
+
+output() { pulumi stack output --stack "$stack" --show-secrets "$1"; }
+
+# A reboot of the host stops a local cluster.
+start_if_stopped() {
+  local cluster
+  cluster=$(output networkId 2>/dev/null) || return 0
+  if grep -q "^$cluster .* stopped$" <(slipway-local list); then
+    say "Starting the stopped machines"
+    slipway-local start "$cluster"
+  fi
+}
+
+up() {
+  local effective version
+  effective=$(slipway check "$file" 2>"$private/findings") || die "$file has faults:"$'\n'"$(cat "$private/findings")"
+  version=$(sed -n '/^  "kubernetes": {/,/^  }/s/.*"version": "\(.*\)".*/\1/p' <<<"$effective")
+  (umask 022 && scripts/toolchain.sh && scripts/mirror.sh "$version")
+  select_stack
+  ask_for_root "$why_root"
+  start_if_stopped
+  pulumi up --stack "$stack" --config-file "$config" --yes --skip-preview --suppress-outputs "$@"
+  output kubeconfig >"$kubeconfig"
+  printf '\nThe cluster is ready. To use it, paste:\n\n  export KUBECONFIG=%q PATH=%q:"%s"; kubectl get nodes\n\n' \
+    "$root/$kubeconfig" "$private/bin" "\$PATH"
+}
+
+down() {
+  if stack_exists; then
+    (umask 022 && scripts/toolchain.sh)
+    select_stack
+    ask_for_root "${why_root/make/remove}"
+    pulumi destroy --stack "$stack" --config-file "$config" --yes --skip-preview --suppress-outputs "$@"
+  else
+    say "Stack $stack was never brought up"
+  fi
+  rm -f "$kubeconfig"
+}
+
+[[ -e $file ]] || die "$file does not exist; copy Pulumi.dev.yaml to start one"
+case $action in
+up)
+  # A fault in the stack file should not wait for the toolchain.
+  say "Checking $file"
+  go build -ldflags '-s -w' -o "$private/bin/" ./cmd/slipway
+  up "$@"
+  ;;
+down) down "$@" ;;
+preview | refresh) select_stack && exec pulumi "$action" --stack "$stack" --config-file "$config" "$@" ;;
+*) select_stack && PULUMI_STACK=$stack exec pulumi "$action" "$@" ;;
+esac
