@@ -66,6 +66,10 @@ func (t *tree) program(name, source string) *tree {
 		t.err = errors.Join(t.err, err)
 		t.library(strings.TrimRight(string(loader), "\x00"))
 	}
+	// Section 0 is unused by definition, but conda-forge's patching leaves it looking like the dynamic one.
+	if len(binary.Sections) > 0 {
+		binary.Sections[0].Type = elf.SHT_NULL
+	}
 	libraries, err := binary.ImportedLibraries()
 	t.err = errors.Join(t.err, err)
 	for _, library := range libraries {
