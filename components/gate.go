@@ -63,6 +63,8 @@ func (c *ClusterComponent) redacted(err error) error {
 // progress shows each change of a machine's state, on its pool's line of Pulumi's display.
 func (c *ClusterComponent) progress(ctx *pulumi.Context, pools ...*NodePoolComponent) rollout.Progress {
 	return func(pool, machine, state string) {
+		// What follows a colon is the kubelet's long explanation, which a failure shows.
+		state, _, _ = strings.Cut(state, ":")
 		if last, _ := c.lastStates.Swap(machine, state); last == state {
 			return
 		}

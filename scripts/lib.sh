@@ -69,13 +69,18 @@ conda_prefix() {
 # Tools are keyed by their sources, so a changed version is built again and nothing else is.
 tools=$SLIPWAY_CACHE/tools/$(digest "$root"/tools/go.mod "$root"/tools/*/go.mod "$root"/tools/*/*.go)
 
+# goflags MODULE_FOLDER. Building and linting use the same, or each would compile the module's dependencies.
+goflags() {
+  go env GOFLAGS | tr '\n' ' '
+  # Optimising the generated Kubernetes SDK would take most of the build, for code that barely runs.
+  [[ $1 != tools/resource-kubernetes ]] || echo "'-gcflags=github.com/pulumi/pulumi-kubernetes/sdk/...=-N -l -dwarf=false'"
+}
+
 # build_tool NAME MODULE_FOLDER PACKAGE [LINKER_FLAG]
 build_tool() {
   [[ -x $tools/$1 ]] && return
   say "Building $1 (once)"
-  # Optimising the generated Kubernetes SDK would take most of the build, for code that barely runs.
-  go build -C "$root/$2" -gcflags 'github.com/pulumi/pulumi-kubernetes/sdk/...=-N -l -dwarf=false' \
-    -ldflags "-s -w ${4:-}" -o "$tools/$1.partial" "$3"
+  GOFLAGS=$(goflags "$2") go build -C "$root/$2" -ldflags "-s -w ${4:-}" -o "$tools/$1.partial" "$3"
   mv "$tools/$1.partial" "$tools/$1"
 }
 

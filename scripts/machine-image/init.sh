@@ -21,4 +21,5 @@ mount --bind /run/sysctl/boot_id /proc/sys/kernel/random/boot_id
 
 ln -sf /dev/null /dev/kmsg
 mount --make-rshared /
-exec /lib/systemd/systemd
+# Its status lines would bury the boot steps, and grow with every pod.
+exec /lib/systemd/systemd --show-status=error

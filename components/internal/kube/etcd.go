@@ -7,6 +7,7 @@ import (
 	"crypto/x509/pkix"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"sync"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	etcd "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slipway-iac/slipway/components/internal/rollout"
@@ -99,11 +101,15 @@ func (c *client) withEtcd(ctx context.Context, pod corev1.Pod, use func(context.
 	if err != nil {
 		return err
 	}
-	address, err := c.forward(ctx, pod, etcdPort)
+	// Dialled here and not by gRPC, which would retry until the deadline and lose the cause.
+	tunnel, err := c.dialPod(ctx, pod, etcdPort)
 	if err != nil {
 		return err
 	}
-	db, err := etcd.New(etcd.Config{Context: ctx, Endpoints: []string{"https://" + address}, TLS: credentials, Logger: zap.NewNop()})
+	db, err := etcd.New(etcd.Config{
+		Context: ctx, Endpoints: []string{fmt.Sprintf("https://127.0.0.1:%d", etcdPort)}, TLS: credentials, Logger: zap.NewNop(),
+		DialOptions: []grpc.DialOption{grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) { return tunnel, nil })},
+	})
 	if err != nil {
 		return err
 	}

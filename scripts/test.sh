@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# usage: test.sh [GO_TEST_FLAG...] PACKAGE
+# Runs go test with the test bed on PATH.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+cd "$root"
+
+ln -sfn "$(conda_prefix shellcheck-0.11.0 shellcheck=0.11.0)/bin/shellcheck" "$private/bin/shellcheck"
+go build -ldflags '-s -w' -o "$private/bin/slipway-program" .
+
+flags=("${@:1:$#-1}" -ldflags '-s -w' -timeout 80m)
+if [[ ${!#} == ./... ]]; then
+  mapfile -t packages < <(go list ./... | grep -v '/tests$')
+  go test "${flags[@]}" "${packages[@]}"
+fi
+
+ask_for_root "to run ./tests, which makes network namespaces and sends packets from inside machines"
+((EUID == 0)) || flags+=(-exec "sudo --preserve-env=CI,SLIPWAY_CACHE,PULUMI_HOME,KUBERNETES env 'PATH=$PATH:/usr/sbin:/sbin'")
+go test "${flags[@]}" -count 1 -v ./tests
