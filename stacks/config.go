@@ -66,9 +66,9 @@ func load(stackName string, keys *yaml.Node, earlier components.Findings) (*Stac
 	for _, finding := range d.findings {
 		unread = append(unread, finding.Path)
 	}
-	findings := append(d.findings, slices.DeleteFunc(slices.Clone(checked), func(f components.Finding) bool {
+	findings := slices.Concat(d.findings, slices.DeleteFunc(slices.Clone(checked), func(f components.Finding) bool {
 		return slices.ContainsFunc(unread, func(path string) bool { return within(f.Path, path) })
-	})...)
+	}))
 	slices.SortStableFunc(findings, func(a, b components.Finding) int { return strings.Compare(a.Path, b.Path) })
 	switch {
 	case len(findings) > 0:

@@ -9,18 +9,18 @@ import (
 	"time"
 )
 
+// The provider's name and version in Pulumi, and its resources' types.
 const (
-	// Package is the provider's name in Pulumi, and Version its version.
 	Package = "slipway-local"
 	Version = "v0.1.0"
 
 	NetworkType       = Package + ":index:Network"
 	SecurityGroupType = Package + ":index:SecurityGroup"
 	MachineType       = Package + ":index:Machine"
-
-	// MirrorPort serves downloads and images, at the gateway's address.
-	MirrorPort = 5000
 )
+
+// MirrorPort serves downloads and images, at the gateway's address.
+const MirrorPort = 5000
 
 // Network is a bridge with no uplink, a mirror and the API's load balancer.
 type Network struct {

@@ -32,13 +32,12 @@ func (t *tree) file(name, source string) *tree {
 	return t
 }
 
-func (t *tree) link(name, target string) *tree {
+func (t *tree) link(name, target string) {
 	t.entries[strings.TrimPrefix(name, "/")] = entry{link: target}
-	return t
 }
 
 // each adds every file that matches the pattern to a folder.
-func (t *tree) each(folder, pattern string, add func(name, source string) *tree) *tree {
+func (t *tree) each(folder, pattern string, add func(name, source string) *tree) {
 	sources, err := filepath.Glob(pattern)
 	if len(sources) == 0 {
 		t.err = errors.Join(t.err, err, fmt.Errorf("nothing matches %s", pattern))
@@ -46,7 +45,6 @@ func (t *tree) each(folder, pattern string, add func(name, source string) *tree)
 	for _, source := range sources {
 		add(path.Join(folder, filepath.Base(source)), source)
 	}
-	return t
 }
 
 // program adds an executable or a plug-in with its loader and every library that it needs.

@@ -1,0 +1,161 @@
+package components
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway-iac/slipway/components/internal/infra"
+	"github.com/slipway-iac/slipway/components/internal/rollout"
+)
+
+// Mocks call no hooks, so these tests see only what is declared. tests/ runs the gates on the real engine.
+
+// emptyCloud has nothing in it yet.
+type emptyCloud struct {
+	plainCloud
+	checksumErr error
+}
+
+type noMachines struct{ rollout.Machines }
+
+func (noMachines) Records(context.Context) (map[string]string, error) { return nil, nil }
+func (noMachines) List(context.Context) ([]rollout.Machine, error)    { return nil, nil }
+func (emptyCloud) Machines(string) rollout.Machines                   { return noMachines{} }
+
+func (c emptyCloud) ChecksumFile(ctx context.Context, publisher, mirror string) ([]byte, error) {
+	file, _ := c.plainCloud.ChecksumFile(ctx, publisher, mirror)
+	return file, c.checksumErr
+}
+
+func (emptyCloud) DeclareNetwork(ctx *pulumi.Context, name string, _ infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error) {
+	var network struct{ pulumi.CustomResourceState }
+	err := ctx.RegisterResource("plain:index:Network", name, nil, &network, opts...)
+	return &infra.Network{
+		Resource: &network, ID: network.ID().ToStringOutput(), SubnetIDs: pulumi.StringArray{}.ToStringArrayOutput(),
+		NodeEndpoint: pulumi.String("inside:6443").ToStringOutput(), Endpoint: pulumi.String("https://outside:6443").ToStringOutput(),
+	}, err
+}
+
+func (emptyCloud) DeclarePool(ctx *pulumi.Context, _ string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
+	pool := &infra.Pool{SecurityGroupID: pulumi.String("group").ToStringOutput(), Addresses: pulumi.StringMap{}}
+	for _, wanted := range spec.Machines {
+		var machine struct{ pulumi.CustomResourceState }
+		if err := ctx.RegisterResource("plain:index:Machine", wanted.Name, pulumi.Map{"userdata": wanted.Userdata}, &machine, opts...); err != nil {
+			return nil, err
+		}
+		pool.Machines = append(pool.Machines, &machine)
+	}
+	return pool, nil
+}
+
+type recorder struct {
+	mutex     sync.Mutex
+	resources []pulumi.MockResourceArgs
+}
+
+func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.resources = append(r.resources, args)
+	return args.Name, args.Inputs, nil
+}
+
+func (*recorder) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) { return nil, nil }
+
+func declare(cloud Cloud, then func(*pulumi.Context, *ClusterComponent) error) ([]pulumi.MockResourceArgs, error) {
+	mocks := &recorder{}
+	err := pulumi.RunErr(func(ctx *pulumi.Context) error {
+		args := plainArgs(func(a *ClusterArgs) {
+			a.Cloud, a.Nodes = cloud, PoolArgs{Count: new(3), Labels: map[string]string{"team": "shop"}}
+		})
+		cluster, err := NewClusterComponent(ctx, "shop", &args)
+		if err != nil {
+			return err
+		}
+		return then(ctx, cluster)
+	}, pulumi.WithMocks("project", "stack", mocks))
+	return mocks.resources, err
+}
+
+func addPool(name string, args PoolArgs) func(*pulumi.Context, *ClusterComponent) error {
+	return func(ctx *pulumi.Context, cluster *ClusterComponent) error {
+		_, err := NewNodePoolComponent(ctx, name, &NodePoolArgs{Cluster: cluster, PoolArgs: args})
+		return err
+	}
+}
+
+func unpacked(t *testing.T, userdata resource.PropertyValue) string {
+	t.Helper()
+	if !userdata.IsSecret() {
+		t.Fatal("userdata is not a secret")
+	}
+	packed, _ := base64.StdEncoding.DecodeString(userdata.SecretValue().Element.StringValue())
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, _ := io.ReadAll(reader)
+	return string(text)
+}
+
+func TestEachMachineGetsOnlyWhatItNeeds(t *testing.T) {
+	resources, err := declare(emptyCloud{}, addPool("extra", PoolArgs{Count: new(1), Arch: "arm64"}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, r := range resources {
+		if r.TypeToken != "plain:index:Machine" {
+			continue
+		}
+		text := unpacked(t, r.Inputs["userdata"])
+		summary := strings.Join(strings.Split(r.Name, "-")[1:3], "-")
+		for _, mark := range []string{"InitConfiguration", "PRIVATE KEY", "linux/arm64", "team=shop", strings.Repeat("ab", 32)} {
+			if strings.Contains(text, mark) {
+				summary += " " + mark[:4]
+			}
+		}
+		got = append(got, summary)
+	}
+	want := []string{
+		"control-0 Init PRIV team abab", "control-1 PRIV team abab", "control-2 PRIV team abab", "extra-0 linu team abab",
+		"workers-0 team abab", "workers-1 team abab", "workers-2 team abab",
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAddedPoolsAreChecked(t *testing.T) {
+	for want, add := range map[string]func(*pulumi.Context, *ClusterComponent) error{
+		"nodePools.workers: is already a pool":     addPool("workers", PoolArgs{}),
+		"nodePools.more.roles: makes servers":      addPool("more", PoolArgs{Roles: []string{RoleControlPlane, RoleEtcd}}),
+		"nodePools.more.count: -1 is out of range": addPool("more", PoolArgs{Count: new(-1)}),
+		"and the pools have 306":                   addPool("more", PoolArgs{Count: new(300)}),
+	} {
+		if _, err := declare(emptyCloud{}, add); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func TestNoChecksumIsInvented(t *testing.T) {
+	resources, err := declare(emptyCloud{checksumErr: errors.New("404")}, nil)
+	if err == nil || !strings.Contains(err.Error(), "downloads.artifacts.cniPlugins.sha256.amd64: is not given, and its checksum file could not be read: 404") {
+		t.Errorf("got %v", err)
+	}
+	if slices.ContainsFunc(resources, func(r pulumi.MockResourceArgs) bool { return r.TypeToken == "plain:index:Machine" }) {
+		t.Error("a machine was declared")
+	}
+}
