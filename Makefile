@@ -1,6 +1,6 @@
 STACK ?= dev
 # The Kubernetes that `make mirror` adds, and that the tests boot.
-KUBERNETES ?= 1.34.3
+export KUBERNETES ?= 1.34.3
 
 .PHONY: up preview down tools mirror lint test test-quick test-long test-cycles test-cgroup2 golden
 
@@ -30,7 +30,7 @@ test-long: mirror
 
 # `make up` and `make down` ten times, comparing the host before and after.
 test-cycles: mirror
-	@scripts/test.sh -tags long -run '^TestCycles' ./tests
+	@tests/cycles.sh
 
 # A cluster on a cgroup v2 host, in QEMU.
 test-cgroup2: mirror

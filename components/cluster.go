@@ -17,8 +17,6 @@ import (
 	"github.com/slipway-iac/slipway/components/internal/rollout"
 )
 
-const addonTimeout = 5 * time.Minute
-
 // ClusterComponent is a Kubernetes cluster. `pulumi up` succeeds only once its
 // nodes are Ready and its add-ons available.
 type ClusterComponent struct {
@@ -164,19 +162,20 @@ func (c *ClusterComponent) declareAddons(ctx *pulumi.Context) error {
 		return err
 	}
 	var nodesReady []pulumi.Resource
+	var patience time.Duration
 	for _, name := range sortedKeys(c.NodePools) {
 		ready, err := c.NodePools[name].declareReadyGate(ctx, podNetwork)
 		if err != nil {
 			return err
 		}
-		nodesReady = append(nodesReady, ready)
+		nodesReady, patience = append(nodesReady, ready), max(patience, c.NodePools[name].plan.Pool.BootTimeout)
 	}
 	dns, err := deployer.DNS(ctx, cluster, nodesReady)
 	if err != nil {
 		return err
 	}
 	c.ready, err = c.newGate(ctx, c.name+"-await-addons", pulumi.Sprintf("%d %s", c.plan.Serial, deployer.Digest()), c, append(dns, nodesReady...),
-		func(ctx context.Context) error { return c.live.AwaitAddons(ctx, time.Now().Add(addonTimeout)) })
+		func(ctx context.Context) error { return c.live.AwaitAddons(ctx, time.Now().Add(patience)) })
 	return err
 }
 

@@ -176,7 +176,7 @@ func (p *NodePoolComponent) declareReadyGate(ctx *pulumi.Context, after []pulumi
 				return err
 			}
 			// The cluster's own last gate has passed already, and these nodes run add-ons too.
-			return c.live.AwaitAddons(ctx, time.Now().Add(addonTimeout))
+			return c.live.AwaitAddons(ctx, time.Now().Add(p.plan.Pool.BootTimeout))
 		})
 	if err != nil {
 		return nil, err

@@ -47,6 +47,7 @@ func TestCluster(t *testing.T) {
 		{"NodesAreReadyWithTheirSettings", testNodes},
 		{"KubeletIsHardened", testKubelet},
 		{"HostsHaveTheirSettings", testHosts},
+		{"IdentityComesFromMetadataOrTheHost", testIdentity},
 		{"PodsServicesAndDNSWork", testWorkloads},
 		{"PacketsAgreeWithSlipwayFirewall", testPackets},
 		{"NothingChangesTheSecondTime", func(t *testing.T, s *stack) { s.wantNoChanges(t) }},
@@ -126,6 +127,20 @@ func testHosts(t *testing.T, s *stack) {
 		if strings.Contains(bounding, capability) {
 			t.Errorf("a machine has %s", capability)
 		}
+	}
+}
+
+// testIdentity runs the host step again, in namespaces where the host's name and the metadata disagree.
+func testIdentity(t *testing.T, s *stack) {
+	worker := s.machines(t, "workers")[0]
+	for metadata, want := range map[string]string{
+		`{"v1": {"instance_id": "i-1", "local_hostname": "Given"}, "ds": {"meta_data": {"local_ipv4": "169.254.20.10"}}}`: "given at 169.254.20.10",
+		`{"v1": {"instance_id": "i-1", "local_hostname": null}, "ds": {"meta_data": {"local_ipv4": "192.0.2.1"}}}`:        "own at " + worker.Address.String(),
+		`{"v1": {"instance_id": "i-1"}, "ds": {"meta_data": {}}}`:                                                         "own at " + worker.Address.String(),
+	} {
+		wantAll(t, must(try(metadata, "slipway-local", "exec", worker.Name, "unshare", "--uts", "--mount", "sh", "-ec", `hostname Own
+			mount -t tmpfs none /var/lib/slipway; mount -t tmpfs none /run/cloud-init
+			cat >/run/cloud-init/instance-data-sensitive.json; /opt/slipway/host.sh`))(t), "node "+want+"\n")
 	}
 }
 

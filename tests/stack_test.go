@@ -21,7 +21,7 @@ import (
 	"github.com/slipway-iac/slipway/internal/localcloud"
 )
 
-const upTimeout = 20 * time.Minute
+const upTimeout = time.Hour
 
 // stack is a throw-away stack of the real program, driven through the Automation API.
 type stack struct {

@@ -3,6 +3,7 @@ package tests
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -63,7 +64,7 @@ func (d disk) write(t *testing.T, path, mode, content string) {
 func (d disk) run(t *testing.T, words ...string) string {
 	t.Helper()
 	return run(t, slices.Concat([]string{"unshare", "--net", "--mount", "--pid", "--fork", "--root", string(d), "--mount-proc",
-		"sh", "-c", `"$@" 2>&1`, "sh"}, words)...)
+		"sh", "-c", `PATH=/usr/local/bin:/usr/sbin:/usr/bin "$@" 2>&1`, "sh"}, words)...)
 }
 
 func (d disk) glob(t *testing.T, pattern string) []string {
@@ -96,6 +97,7 @@ func (d disk) unpack(t *testing.T, cloudConfig string) {
 
 func TestEveryRenderingPassesItsValidators(t *testing.T) {
 	image := needTestBed(t, "shellcheck", "kubeadm", "unshare")
+	kubeadm := string(must(os.ReadFile(must(exec.LookPath("kubeadm"))(t)))(t))
 	for name, cloudConfig := range renderings(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -108,11 +110,12 @@ func TestEveryRenderingPassesItsValidators(t *testing.T) {
 			for _, script := range d.glob(t, "/opt/slipway/*.sh") {
 				run(t, "shellcheck", string(d)+script)
 			}
+			d.write(t, "/usr/local/bin/kubeadm", "0755", kubeadm)
 			for _, config := range d.glob(t, "/etc/slipway/kubeadm-*.yaml") {
 				// As join.sh does.
 				text := strings.ReplaceAll(string(must(os.ReadFile(string(d)+config))(t)), "advertiseAddress: 0.0.0.0", "advertiseAddress: 10.0.64.1")
 				d.write(t, config, "0600", text)
-				wantAll(t, run(t, "unshare", "--net", "kubeadm", "config", "validate", "--config", string(d)+config), "ok")
+				wantAll(t, d.run(t, "kubeadm", "config", "validate", "--config", config), "ok")
 			}
 
 			// What the download step installs.

@@ -39,8 +39,8 @@ func run(ctx context.Context, args []string) (err error) {
 	if localcloud.Helper, err = os.Executable(); err != nil {
 		return err
 	}
-	if strings.HasPrefix(filepath.Base(os.Args[0]), "pulumi-resource-") {
-		return provider.Serve()
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "pulumi-resource-") && len(args) > 0 {
+		return provider.Serve(ctx, args[len(args)-1])
 	}
 	is := func(command string, arguments int) bool { return len(args) == arguments+1 && args[0] == command }
 	switch {

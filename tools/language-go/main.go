@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -29,9 +30,14 @@ type host struct {
 }
 
 func main() {
+	engine, engineGone := os.Args[len(os.Args)-1], make(chan bool)
+	if err := rpcutil.Healthcheck(context.Background(), engine, 5*time.Second, func() { close(engineGone) }); err != nil {
+		log.Fatal(err)
+	}
 	server, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{
+		Cancel: engineGone,
 		Init: func(s *grpc.Server) error {
-			pulumirpc.RegisterLanguageRuntimeServer(s, &host{engine: os.Args[len(os.Args)-1]})
+			pulumirpc.RegisterLanguageRuntimeServer(s, &host{engine: engine})
 			return nil
 		},
 	})

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -16,9 +17,13 @@ import (
 	"github.com/slipway-iac/slipway/internal/localcloud"
 )
 
-// Serve answers the engine until it ends this process.
-func Serve() error {
-	server, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(s *grpc.Server) error {
+// Serve answers the engine until that ends this process, or is itself killed.
+func Serve(ctx context.Context, engine string) error {
+	engineGone := make(chan bool)
+	if err := rpcutil.Healthcheck(ctx, engine, 5*time.Second, func() { close(engineGone) }); err != nil {
+		return err
+	}
+	server, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Cancel: engineGone, Init: func(s *grpc.Server) error {
 		pulumirpc.RegisterResourceProviderServer(s, provider{})
 		return nil
 	}})
