@@ -1,18 +1,25 @@
 package components
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/internal/releases"
 )
 
-const checksumTimeout = time.Minute
+const (
+	checksumTimeout = time.Minute
+	maxChecksumFile = 1 << 20
+)
 
 // checksums returns the sha256 of each of a pool's downloads. One that the user
 // did not give is read from the publisher, and the first answer is kept for good.
@@ -39,10 +46,10 @@ func (c *ClusterComponent) checksums(ctx *pulumi.Context, b *Blueprint, pool str
 	return sums, nil
 }
 
-func (c *ClusterComponent) keepChecksum(ctx *pulumi.Context, name string, d download, fetch bool) (string, error) {
+func (c *ClusterComponent) keepChecksum(ctx *pulumi.Context, name string, d download, mayBeNew bool) (string, error) {
 	sum, unread := "", errors.New("the stack's state no longer has it; give it")
-	if fetch {
-		sum, unread = readChecksum(ctx.Context(), c.blueprint.Args.Cloud, d)
+	if mayBeNew {
+		sum, unread = readChecksum(ctx.Context(), c.blueprint.site, d)
 	}
 	// A failure matters only when the state has no answer yet, which is when the stash is created.
 	guard, err := ctx.RegisterResourceHook(c.hookName(name), func(*pulumi.ResourceHookArgs) error { return unread }, nil)
@@ -57,16 +64,37 @@ func (c *ClusterComponent) keepChecksum(ctx *pulumi.Context, name string, d down
 	return kept, err
 }
 
-func readChecksum(ctx context.Context, cloud Cloud, d download) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, checksumTimeout)
-	defer cancel()
-	file, err := cloud.ChecksumFile(ctx, d.checksumURL, d.mirroredChecksumURL)
+func readChecksum(ctx context.Context, site infra.Site, d download) (string, error) {
+	var file []byte
+	var err error
+	if site.ChecksumFile != nil {
+		file, err = site.ChecksumFile(d.checksumURL)
+	} else {
+		// A site with a mirror may be unable to reach the publisher.
+		file, err = fetch(ctx, cmp.Or(d.mirroredChecksumURL, d.checksumURL))
+	}
 	if err != nil {
 		return "", fmt.Errorf("its checksum file could not be read: %w", err)
 	}
 	sum, err := releases.FindChecksum(file, d.url)
 	if err != nil {
-		return "", fmt.Errorf("%s cannot supply it: %w", d.checksumURL, err)
+		return "", fmt.Errorf("its checksum file is of no use: %w", err)
 	}
 	return sum, nil
+}
+
+func fetch(ctx context.Context, url string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := (&http.Client{Timeout: checksumTimeout}).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answered %s", url, response.Status)
+	}
+	return io.ReadAll(io.LimitReader(response.Body, maxChecksumFile))
 }

@@ -1,7 +1,6 @@
 package components
 
 import (
-	"context"
 	"net/netip"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -17,8 +16,6 @@ type Cloud interface {
 	Site(network netip.Prefix) infra.Site
 	// Check is pure too. It gets the arguments with their defaults applied.
 	Check(args ClusterArgs) Findings
-	// ChecksumFile reads a publisher's checksum file, from the mirror where there is one.
-	ChecksumFile(ctx context.Context, publisherURL, mirrorURL string) ([]byte, error)
 
 	DeclareNetwork(ctx *pulumi.Context, name string, spec infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error)
 	DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error)

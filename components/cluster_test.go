@@ -5,8 +5,10 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/base64"
-	"errors"
 	"io"
+	"net/http"
+	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -22,21 +24,13 @@ import (
 // Mocks call no hooks, so these tests see only what is declared. tests/ runs the gates on the real engine.
 
 // emptyCloud has nothing in it yet.
-type emptyCloud struct {
-	plainCloud
-	checksumErr error
-}
+type emptyCloud struct{ plainCloud }
 
 type noMachines struct{ rollout.Machines }
 
 func (noMachines) Records(context.Context) (map[string]string, error) { return nil, nil }
 func (noMachines) List(context.Context) ([]rollout.Machine, error)    { return nil, nil }
 func (emptyCloud) Machines(string) rollout.Machines                   { return noMachines{} }
-
-func (c emptyCloud) ChecksumFile(ctx context.Context, publisher, mirror string) ([]byte, error) {
-	file, _ := c.plainCloud.ChecksumFile(ctx, publisher, mirror)
-	return file, c.checksumErr
-}
 
 func (emptyCloud) DeclareNetwork(ctx *pulumi.Context, name string, _ infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error) {
 	var network struct{ pulumi.CustomResourceState }
@@ -73,11 +67,27 @@ func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.P
 
 func (*recorder) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) { return nil, nil }
 
-func declare(cloud Cloud, then func(*pulumi.Context, *ClusterComponent) error) ([]pulumi.MockResourceArgs, error) {
+// mirrorOf serves the same answer for every checksum file, on loopback.
+func mirrorOf(t *testing.T, status int, answer string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(path.Ext(r.URL.Path), "sha256") {
+			t.Errorf("%s is not a checksum file", r.URL)
+		}
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, answer)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+var publishedSum = strings.Repeat("ab", 32)
+
+func declare(mirror string, then func(*pulumi.Context, *ClusterComponent) error) ([]pulumi.MockResourceArgs, error) {
 	mocks := &recorder{}
 	err := pulumi.RunErr(func(ctx *pulumi.Context) error {
 		args := plainArgs(func(a *ClusterArgs) {
-			a.Cloud, a.Nodes = cloud, PoolArgs{Count: new(3), Labels: map[string]string{"team": "shop"}}
+			a.Cloud, a.Downloads.BaseURL = emptyCloud{}, mirror
+			a.Nodes = PoolArgs{Count: new(3), Labels: map[string]string{"team": "shop"}}
 		})
 		cluster, err := NewClusterComponent(ctx, "shop", &args)
 		if err != nil {
@@ -110,7 +120,7 @@ func unpacked(t *testing.T, userdata resource.PropertyValue) string {
 }
 
 func TestEachMachineGetsOnlyWhatItNeeds(t *testing.T) {
-	resources, err := declare(emptyCloud{}, addPool("extra", PoolArgs{Count: new(1), Arch: "arm64"}))
+	resources, err := declare(mirrorOf(t, http.StatusOK, publishedSum), addPool("extra", PoolArgs{Count: new(1), Arch: "arm64"}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +131,7 @@ func TestEachMachineGetsOnlyWhatItNeeds(t *testing.T) {
 		}
 		text := unpacked(t, r.Inputs["userdata"])
 		summary := strings.Join(strings.Split(r.Name, "-")[1:3], "-")
-		for _, mark := range []string{"InitConfiguration", "PRIVATE KEY", "linux/arm64", "team=shop", strings.Repeat("ab", 32)} {
+		for _, mark := range []string{"InitConfiguration", "PRIVATE KEY", "linux/arm64", "team=shop", publishedSum} {
 			if strings.Contains(text, mark) {
 				summary += " " + mark[:4]
 			}
@@ -144,18 +154,23 @@ func TestAddedPoolsAreChecked(t *testing.T) {
 		"nodePools.more.count: -1 is out of range": addPool("more", PoolArgs{Count: new(-1)}),
 		"and the pools have 306":                   addPool("more", PoolArgs{Count: new(300)}),
 	} {
-		if _, err := declare(emptyCloud{}, add); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := declare(mirrorOf(t, http.StatusOK, publishedSum), add); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
 }
 
 func TestNoChecksumIsInvented(t *testing.T) {
-	resources, err := declare(emptyCloud{checksumErr: errors.New("404")}, nil)
-	if err == nil || !strings.Contains(err.Error(), "downloads.artifacts.cniPlugins.sha256.amd64: is not given, and its checksum file could not be read: 404") {
-		t.Errorf("got %v", err)
-	}
-	if slices.ContainsFunc(resources, func(r pulumi.MockResourceArgs) bool { return r.TypeToken == "plain:index:Machine" }) {
-		t.Error("a machine was declared")
+	for mirror, want := range map[string]string{
+		mirrorOf(t, http.StatusNotFound, publishedSum):    "/github.com/containernetworking/plugins/releases/download/",
+		mirrorOf(t, http.StatusOK, "<html>Log in</html>"): "it holds no sha256 for cni-plugins-linux-amd64",
+	} {
+		resources, err := declare(mirror, nil)
+		if err == nil || !strings.Contains(err.Error(), "downloads.artifacts.cniPlugins.sha256.amd64: is not given") || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+		if slices.ContainsFunc(resources, func(r pulumi.MockResourceArgs) bool { return r.TypeToken == "plain:index:Machine" }) {
+			t.Error("a machine was declared")
+		}
 	}
 }

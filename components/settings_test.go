@@ -1,7 +1,6 @@
 package components
 
 import (
-	"context"
 	"net/netip"
 	"strings"
 	"testing"
@@ -20,10 +19,6 @@ func (plainCloud) Check(ClusterArgs) Findings { return nil }
 func (plainCloud) Site(network netip.Prefix) infra.Site {
 	all := []netip.Prefix{network}
 	return infra.Site{ProviderID: "plain://", Ranges: firewall.Ranges{firewall.Cluster: all, firewall.Servers: all, firewall.LoadBalancer: all}}
-}
-
-func (plainCloud) ChecksumFile(context.Context, string, string) ([]byte, error) {
-	return []byte(strings.Repeat("ab", 32)), nil
 }
 
 func plainArgs(changes ...func(*ClusterArgs)) ClusterArgs {

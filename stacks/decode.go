@@ -29,6 +29,10 @@ func (d *decoder) add(path, value, problem string) {
 func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string) {
 	node = resolved(node)
 	if node.ShortTag() == "!!null" {
+		// An empty map or list means none. An empty number would silently mean its default.
+		if slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Int, reflect.Int64, reflect.Bool}, into.Kind()) {
+			d.add(path, "", "has no value; give one, or remove the key")
+		}
 		return
 	}
 	if isEncrypted(node) {
@@ -109,7 +113,7 @@ func (d *decoder) decodeList(node *yaml.Node, into reflect.Value, path string) {
 
 func (d *decoder) decodeScalar(node *yaml.Node, into reflect.Value, path string) {
 	if node.Kind != yaml.ScalarNode {
-		d.add(path, "", "must be a single value, not "+describe(node)+"; if it is text with a colon or brackets, put it in quotes")
+		d.add(path, "", "must be a single value, not a list or a map; if it is text with a colon or brackets, put it in quotes")
 		return
 	}
 	text := strings.TrimSpace(node.Value)

@@ -30,6 +30,9 @@ func loadFromEngine(ctx *pulumi.Context) (*Stack, error) {
 
 // valueNode parses a map or a list, which arrive as JSON. Anything else arrives as bare text.
 func valueNode(text string) *yaml.Node {
+	if text == "" {
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+	}
 	var document yaml.Node
 	if json.Valid([]byte(text)) && strings.ContainsAny(text[:1], "{[") && yaml.Unmarshal([]byte(text), &document) == nil {
 		return document.Content[0]

@@ -94,6 +94,8 @@ func TestEachFaultIsOneFinding(t *testing.T) {
 		{with("registries: {mirrors: {../x: {endpoints: ['https://a']}}}"), `registries.mirrors.../x: "../x" is not a registry's host`},
 		{with("nodes: {labels: {'a b': c}}"), `nodes.labels.a b: "a b" is not a valid key`},
 		{workers("count: -1"), "nodePools.workers.count: -1 is out of range"},
+		{workers("count: "), "nodePools.workers.count: has no value"},
+		{with("network: 10.1.0.0/16"), `network: "10.1.0.0/16" is not a map of keys`},
 		{workers("count: two"), `nodePools.workers.count: "two" is not a whole number`},
 		{workers("cuont: 2"), "nodePools.workers.cuont: is not a known key; did you mean count?"},
 		{workers("max: 5"), "nodePools.workers.max: is not supported yet"},

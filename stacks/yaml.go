@@ -22,7 +22,11 @@ func resolved(node *yaml.Node) *yaml.Node {
 // entries returns a map's entries, with those that "<<" merges in.
 func (d *decoder) entries(node *yaml.Node, path string) []entry {
 	if node = resolved(node); node.Kind != yaml.MappingNode {
-		d.add(path, "", "must be a map of keys, not "+describe(node))
+		if node.Kind == yaml.ScalarNode {
+			d.add(path, strconv.Quote(node.Value), "is not a map of keys; write each as key: value, with a plain space after the colon")
+		} else {
+			d.add(path, "", "must be a map of keys, not a list")
+		}
 		return nil
 	}
 	var own, inherited []entry
@@ -47,17 +51,6 @@ func (d *decoder) entries(node *yaml.Node, path string) []entry {
 		}
 	}
 	return all
-}
-
-func describe(node *yaml.Node) string {
-	switch node.Kind {
-	case yaml.SequenceNode:
-		return "a list"
-	case yaml.MappingNode:
-		return "a map"
-	default:
-		return "a single value"
-	}
 }
 
 // isEncrypted recognises what `pulumi config set --secret` writes.

@@ -52,6 +52,7 @@ func TestCluster(t *testing.T) {
 		{"PacketsAgreeWithSlipwayFirewall", testPackets},
 		{"NothingChangesTheSecondTime", func(t *testing.T, s *stack) { s.wantNoChanges(t) }},
 		{"UnsafeChangesAreRefusedInPreview", testRefusals},
+		{"ChecksumsAreKeptInState", testKeptChecksums},
 		{"NoSecretLeaks", testSecrets},
 		{"SecondStackFailsClearlyThenRunsBesideIt", testSecondStack},
 	} {
@@ -169,4 +170,22 @@ func testRefusals(t *testing.T, s *stack) {
 		s.configure(t, strings.Replace(fiveNodes, c.from, c.to, 1))
 		wantAll(t, s.previewFails(t), c.want)
 	}
+}
+
+// testKeptChecksums takes the publisher's files away. Only a download that the state has not seen misses them.
+func testKeptChecksums(t *testing.T, s *stack) {
+	s.Workspace().SetEnvVar("SLIPWAY_CACHE", t.TempDir())
+	defer s.Workspace().UnsetEnvVar("SLIPWAY_CACHE")
+	defer s.configure(t, fiveNodes)
+
+	s.configure(t, strings.Replace(fiveNodes, "count: 2", "count: 3", 1))
+	wantAll(t, must(s.Preview(t.Context()))(t).StdOut, "slipway-local:index:Machine five-workers-2-")
+
+	fresh := newStack(t, "fresh", oneNode)
+	fresh.Workspace().SetEnvVar("SLIPWAY_CACHE", t.TempDir())
+	wantAll(t, fresh.previewFails(t), "is not given, and its checksum file could not be read", "make mirror")
+	wantAll(t, fresh.upFails(t), "make mirror")
+	// The failure has left no empty answer behind.
+	fresh.Workspace().UnsetEnvVar("SLIPWAY_CACHE")
+	must(fresh.Preview(t.Context()))(t)
 }

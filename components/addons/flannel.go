@@ -35,7 +35,7 @@ func flannel(cluster Cluster) addon {
 				SecurityContext: &corev1.SecurityContext{
 					Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"NET_ADMIN", "NET_RAW"}},
 				},
-				ReadinessProbe: httpProbe("127.0.0.1", flannelHealthPort, "/healthz", 2),
+				ReadinessProbe: httpProbe("127.0.0.1", flannelHealthPort, "/readyz", 2),
 				Resources:      requests("50m", "50Mi"),
 			}},
 		})),

@@ -4,7 +4,6 @@
 package local
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,7 +46,8 @@ func (cloud) Site(network netip.Prefix) infra.Site {
 			firewall.Cluster: {layout.Servers, layout.Workers}, firewall.Servers: {layout.Servers},
 			firewall.LoadBalancer: {netip.PrefixFrom(layout.LoadBalancer, 32)},
 		},
-		ProviderID: localcloud.Package + "://", InContainer: true, OS: imageOS, Arch: runtime.GOARCH,
+		ProviderID: localcloud.Package + "://", InContainer: true, ChecksumFile: checksumFile,
+		OS: imageOS, Arch: runtime.GOARCH,
 		DownloadsBaseURL: mirrorURL, ArtifactVersions: mirror.Versions, RegistryMirrors: registries,
 	}
 }
@@ -91,9 +91,8 @@ func (c cloud) Check(args components.ClusterArgs) components.Findings {
 	return found
 }
 
-// ChecksumFile reads from the local mirror's folder, whatever baseUrl is: it
-// publishes its own builds, and its address means nothing on the host.
-func (cloud) ChecksumFile(_ context.Context, publisherURL, _ string) ([]byte, error) {
+// checksumFile reads from the mirror's folder: the mirror's address means nothing on the host.
+func checksumFile(publisherURL string) ([]byte, error) {
 	folder, err := localcloud.MirrorFolder()
 	if err != nil {
 		return nil, err

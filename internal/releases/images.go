@@ -2,7 +2,7 @@ package releases
 
 // The add-ons' images.
 const (
-	CoreDNSImage = "registry.k8s.io/coredns/coredns:v1.13.2"
+	CoreDNSImage = "registry.k8s.io/coredns/coredns:v1.13.1"
 	FlannelImage = "ghcr.io/flannel-io/flannel:v0.28.11"
 )
 

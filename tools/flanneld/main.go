@@ -33,8 +33,8 @@ var (
 	useAPI     = flag.Bool("kube-subnet-mgr", false, "take the pod range from the Node (required)")
 	kubeconfig = flag.String("kubeconfig-file", "", "kubeconfig; default: the pod's service account")
 	underlay   = flag.String("iface", "", "name or address of the link that carries the overlay")
-	healthIP   = flag.String("healthz-ip", "0.0.0.0", "address of /healthz")
-	healthPort = flag.Int("healthz-port", 0, "port of /healthz; 0 turns it off")
+	healthIP   = flag.String("healthz-ip", "0.0.0.0", "address of /healthz and /readyz")
+	healthPort = flag.Int("healthz-port", 0, "their port; 0 turns them off")
 )
 
 func main() {
@@ -110,7 +110,10 @@ func keepRules(ctx context.Context, config *subnet.Config, overlay backend.Netwo
 
 func serveHealth() {
 	routes := http.NewServeMux()
-	routes.HandleFunc("/healthz", func(http.ResponseWriter, *http.Request) {})
+	// It listens only once the overlay is up, so it is both alive and ready.
+	for _, path := range []string{"/healthz", "/readyz"} {
+		routes.HandleFunc(path, func(http.ResponseWriter, *http.Request) {})
+	}
 	server := http.Server{
 		Addr:              net.JoinHostPort(*healthIP, strconv.Itoa(*healthPort)),
 		Handler:           routes,

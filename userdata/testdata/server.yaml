@@ -313,7 +313,8 @@ write_files:
       # fetch URL SHA256
       fetch() {
         local sum
-        echo "fetching $1"
+        # A query may hold a signature.
+        echo "fetching ${1%%\?*}"
         curl -fsSLg --connect-timeout 8 --speed-limit 1024 --speed-time 30 -o "$file" --url "$1" || return
         sum=$(sha256sum <"$file")
         [[ ${sum%% *} == "$2" ]] && return

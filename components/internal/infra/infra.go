@@ -19,6 +19,8 @@ type Site struct {
 	ProviderID string
 	// InContainer says that machines share the host's kernel.
 	InContainer bool
+	// ChecksumFile is set by a cloud that serves builds of its own, and so is their publisher.
+	ChecksumFile func(url string) ([]byte, error)
 
 	// The cloud's defaults for the settings of the same names.
 	OS, Arch         string

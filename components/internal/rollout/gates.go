@@ -37,6 +37,10 @@ func (c Cluster) AwaitAPI(ctx context.Context, plan ClusterPlan, deadline time.T
 	if err != nil {
 		return err
 	}
+	if plan.Founded || plan.NewFounder {
+		// Either PrepareCluster has swept, or every machine is new.
+		return c.record(ctx, recordFounded, "true")
+	}
 	return c.markFounded(ctx)
 }
 

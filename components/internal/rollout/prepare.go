@@ -113,7 +113,7 @@ func (c Cluster) sweep(ctx context.Context) error {
 	return poll(ctx, time.Now().Add(sweepTimeout), "the etcd members and Nodes of lost machines to be removed", func(ctx context.Context) ([]string, error) {
 		seen, err := c.Observe(ctx)
 		if err != nil || !seen.Founded {
-			return nil, err
+			return pending(err), nil
 		}
 		api, err := c.api(ctx)
 		if err != nil {
