@@ -3,11 +3,8 @@
 package tests
 
 import (
-	"os"
 	"strings"
 	"testing"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 )
 
 // cgroup2/run.sh runs this in QEMU, where everything takes ten times as long.
@@ -16,7 +13,7 @@ func TestOnCgroupV2(t *testing.T) {
 		missingTestBed(t, "this host has cgroup v1, and `make test-cgroup2` provides one with v2")
 	}
 	s := newStack(t, "v2", strings.Replace(oneNode, "5m", "30m", 1))
-	s.up(t, optup.ProgressStreams(os.Stdout))
+	s.up(t)
 	s.wantReadyNodes(t, 1)
 	node := s.machines(t, "solo")[0]
 	wantAll(t, node.shell(t, "cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/kubepods.slice/cgroup.controllers"), "4294967296\n", "cpu", "memory")

@@ -39,9 +39,6 @@ func run(ctx context.Context, args []string) (err error) {
 	if localcloud.Helper, err = os.Executable(); err != nil {
 		return err
 	}
-	if strings.HasPrefix(filepath.Base(os.Args[0]), "pulumi-resource-") && len(args) > 0 {
-		return provider.Serve(ctx, args[len(args)-1])
-	}
 	is := func(command string, arguments int) bool { return len(args) == arguments+1 && args[0] == command }
 	switch {
 	case is("version", 0):
@@ -69,6 +66,9 @@ func run(ctx context.Context, args []string) (err error) {
 		return host.RunGateway(ctx, localcloud.Cluster(args[1]))
 	case is("machine", 2):
 		return host.RunMachine(ctx, localcloud.Cluster(args[1]), args[2])
+	case strings.HasPrefix(filepath.Base(os.Args[0]), "pulumi-resource-") && len(args) > 0:
+		// Last, because the plugin calls itself as the helper, under this same name.
+		return provider.Serve(ctx, args[len(args)-1])
 	}
 	return errors.New(usage)
 }

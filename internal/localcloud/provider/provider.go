@@ -96,6 +96,9 @@ func put(ctx context.Context, token string, inputs *structpb.Struct) (string, *s
 	}
 	id := strings.TrimSuffix(string(request.Cluster)+"/"+name, "/")
 	outputs, err := read(token, id)
+	if outputs == nil && err == nil {
+		err = fmt.Errorf("%s is missing, although the helper reported no error", id)
+	}
 	return id, outputs, err
 }
 
