@@ -147,6 +147,8 @@ func (c *ClusterComponent) declareAddons(ctx *pulumi.Context) error {
 		Kubeconfig: c.Kubeconfig,
 		// With it, a renewed kubeconfig replaces nothing.
 		ClusterIdentifier: pulumi.String(c.identity.ID),
+		// The provider fails if the API's schema takes 32 seconds, as it can from a busy new server.
+		KubeClientSettings: kubernetes.KubeClientSettingsArgs{Timeout: pulumi.Int(180)},
 	}, pulumi.Parent(c), pulumi.DependsOn([]pulumi.Resource{api}))
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@
 # What Slipway's set-up scripts share: where things are kept, and how root is asked for.
 
 set -euo pipefail
+shopt -s inherit_errexit
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Built once per user, and shared between checkouts.

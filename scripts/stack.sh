@@ -14,12 +14,13 @@ why_root="to make the local machines' network namespaces, mounts and containers"
 
 export PULUMI_BACKEND_URL=file://$private/state PULUMI_CONFIG_PASSPHRASE_FILE=$private/passphrase
 unset PULUMI_CONFIG_PASSPHRASE
-umask 077
 
 # Pulumi writes the passphrase's salt into the stack file. It gets a copy, so that the tracked file stays clean.
 select_stack() {
   local salt=$private/salt.$stack.yaml
   config=$private/$file
+  # From here on, what is written is state, a passphrase or a kubeconfig.
+  umask 077
   mkdir -p "$private/state"
   [[ -s $PULUMI_CONFIG_PASSPHRASE_FILE ]] || head -c 32 /dev/urandom | base64 >"$PULUMI_CONFIG_PASSPHRASE_FILE"
   if ! stack_exists; then
@@ -48,11 +49,19 @@ start_if_stopped() {
   fi
 }
 
-up() {
+set_up() {
   local effective version
+  # First, so that a fault in the stack file does not wait for the whole toolchain.
+  say "Building slipway, and checking $file"
+  go build -ldflags '-s -w' -o "$private/bin/" ./cmd/slipway
   effective=$(slipway check "$file" 2>"$private/findings") || die "$file has faults:"$'\n'"$(cat "$private/findings")"
   version=$(sed -n '/^  "kubernetes": {/,/^  }/s/.*"version": "\(.*\)".*/\1/p' <<<"$effective")
-  (umask 022 && scripts/toolchain.sh && scripts/mirror.sh "$version")
+  scripts/toolchain.sh
+  scripts/mirror.sh "$version"
+}
+
+up() {
+  set_up
   select_stack
   ask_for_root "$why_root"
   start_if_stopped
@@ -64,7 +73,7 @@ up() {
 
 down() {
   if stack_exists; then
-    (umask 022 && scripts/toolchain.sh)
+    scripts/toolchain.sh
     select_stack
     ask_for_root "${why_root/make/remove}"
     pulumi destroy --stack "$stack" --config-file "$config" --yes --skip-preview --suppress-outputs "$@"
@@ -76,13 +85,14 @@ down() {
 
 [[ -e $file ]] || die "$file does not exist; copy Pulumi.dev.yaml to start one"
 case $action in
-up)
-  # A fault in the stack file should not wait for the toolchain.
-  say "Checking $file"
-  go build -ldflags '-s -w' -o "$private/bin/" ./cmd/slipway
-  up "$@"
+up | down) "$action" "$@" ;;
+preview | refresh)
+  set_up
+  select_stack
+  exec pulumi "$action" --stack "$stack" --config-file "$config" "$@"
   ;;
-down) down "$@" ;;
-preview | refresh) select_stack && exec pulumi "$action" --stack "$stack" --config-file "$config" "$@" ;;
-*) select_stack && PULUMI_STACK=$stack exec pulumi "$action" "$@" ;;
+*)
+  select_stack
+  PULUMI_STACK=$stack exec pulumi "$action" "$@"
+  ;;
 esac
