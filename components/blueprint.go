@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway-iac/slipway/components/addons"
+	"github.com/slipway-iac/slipway/components/internal/addons"
 	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/components/internal/pki"
 	"github.com/slipway-iac/slipway/userdata"

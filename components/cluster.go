@@ -3,6 +3,7 @@ package components
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"sync"
@@ -11,7 +12,7 @@ import (
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-iac/slipway/components/addons"
+	"github.com/slipway-iac/slipway/components/internal/addons"
 	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/components/internal/kube"
 	"github.com/slipway-iac/slipway/components/internal/rollout"
@@ -122,7 +123,13 @@ func (c *ClusterComponent) declareNetwork(ctx *pulumi.Context) (err error) {
 
 	// The birth is in state by now, so the founder that this records always has one.
 	c.prepared, err = c.newGate(ctx, c.name+"-prepare-cluster", pulumi.Int(c.plan.Serial), c, []pulumi.Resource{c.network.Resource},
-		func(ctx context.Context) error { return c.live.PrepareCluster(ctx, c.plan) })
+		func(ctx context.Context, passedBefore bool) error {
+			if passedBefore && c.plan.Unrecorded {
+				return errors.New("the stack's state has a cluster of which the cloud holds no record; " +
+					"if its network was deleted, run `pulumi destroy` and then `pulumi up`")
+			}
+			return c.live.PrepareCluster(ctx, c.plan)
+		})
 	return err
 }
 
@@ -177,7 +184,7 @@ func (c *ClusterComponent) declareAddons(ctx *pulumi.Context) error {
 		return err
 	}
 	c.ready, err = c.newGate(ctx, c.name+"-await-addons", pulumi.Sprintf("%d %s", c.plan.Serial, deployer.Digest()), c, append(dns, nodesReady...),
-		func(ctx context.Context) error { return c.live.AwaitAddons(ctx, time.Now().Add(patience)) })
+		func(ctx context.Context, _ bool) error { return c.live.AwaitAddons(ctx, time.Now().Add(patience)) })
 	return err
 }
 
@@ -189,7 +196,7 @@ func (c *ClusterComponent) declareAPIGate(ctx *pulumi.Context) (*gate, error) {
 		pools, machines = append(pools, pool), append(append(machines, pool.prepared), pool.machines...)
 	}
 	progress := c.progress(ctx, pools...)
-	return c.newGate(ctx, c.name+"-await-api", pulumi.Int(c.plan.Serial), c, machines, func(ctx context.Context) error {
+	return c.newGate(ctx, c.name+"-await-api", pulumi.Int(c.plan.Serial), c, machines, func(ctx context.Context, _ bool) error {
 		var deadline time.Time
 		for _, pool := range pools {
 			if pool.plan.Pool.Server && pool.deadline().After(deadline) {

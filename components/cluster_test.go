@@ -5,6 +5,8 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/base64"
+	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,11 +15,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-iac/slipway/components/internal/infra"
+	"github.com/slipway-iac/slipway/components/internal/pki"
 	"github.com/slipway-iac/slipway/components/internal/rollout"
 )
 
@@ -56,12 +60,17 @@ func (emptyCloud) DeclarePool(ctx *pulumi.Context, _ string, spec infra.PoolSpec
 type recorder struct {
 	mutex     sync.Mutex
 	resources []pulumi.MockResourceArgs
+	// stashed is what earlier runs have left in state.
+	stashed map[string]string
 }
 
 func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.resources = append(r.resources, args)
+	if value, exists := r.stashed[args.Name]; exists {
+		return args.Name, resource.PropertyMap{"output": resource.NewProperty(value)}, nil
+	}
 	return args.Name, args.Inputs, nil
 }
 
@@ -83,7 +92,10 @@ func mirrorOf(t *testing.T, status int, answer string) string {
 var publishedSum = strings.Repeat("ab", 32)
 
 func declare(mirror string, then func(*pulumi.Context, *ClusterComponent) error) ([]pulumi.MockResourceArgs, error) {
-	mocks := &recorder{}
+	return new(recorder).declare(mirror, then)
+}
+
+func (r *recorder) declare(mirror string, then func(*pulumi.Context, *ClusterComponent) error) ([]pulumi.MockResourceArgs, error) {
 	err := pulumi.RunErr(func(ctx *pulumi.Context) error {
 		args := plainArgs(func(a *ClusterArgs) {
 			a.Cloud, a.Downloads.BaseURL = emptyCloud{}, mirror
@@ -94,8 +106,8 @@ func declare(mirror string, then func(*pulumi.Context, *ClusterComponent) error)
 			return err
 		}
 		return then(ctx, cluster)
-	}, pulumi.WithMocks("project", "stack", mocks))
-	return mocks.resources, err
+	}, pulumi.WithMocks("project", "stack", r))
+	return r.resources, err
 }
 
 func addPool(name string, args PoolArgs) func(*pulumi.Context, *ClusterComponent) error {
@@ -172,5 +184,29 @@ func TestNoChecksumIsInvented(t *testing.T) {
 		if slices.ContainsFunc(resources, func(r pulumi.MockResourceArgs) bool { return r.TypeToken == "plain:index:Machine" }) {
 			t.Error("a machine was declared")
 		}
+	}
+}
+
+func TestAnOldClusterKeepsItsSecretsAndGetsANewKubeconfig(t *testing.T) {
+	born := time.Now().Add(-400 * 24 * time.Hour)
+	secrets, err := pki.NewSecrets(born)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored, _ := json.Marshal(identity{ID: "old", Born: born, Secrets: secrets})
+	mocks := &recorder{stashed: map[string]string{"shop-identity": string(stored), "shop-admin-0": "expired", "shop-admin-2": "nearly"}}
+	_, err = mocks.declare(mirrorOf(t, http.StatusOK, publishedSum), func(_ *pulumi.Context, c *ClusterComponent) error {
+		admin, err := c.access.Admin.TLS()
+		if err != nil || c.access.CACertificate != secrets.CA.Certificate || time.Until(admin.Leaf.NotAfter) < 360*24*time.Hour {
+			t.Errorf("want the old CA and a new certificate (%v)", err)
+		}
+		leaked := c.redacted(errors.New("kubeadm join --token " + secrets.JoinToken))
+		if want := "kubeadm join --token " + secrets.JoinToken[:7] + "[secret]"; leaked.Error() != want {
+			t.Errorf("got %v", leaked)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }

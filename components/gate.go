@@ -2,6 +2,7 @@ package components
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -22,10 +23,10 @@ type gate struct {
 
 // newGate declares a gate. The hook runs when the input has changed, and never in preview.
 func (c *ClusterComponent) newGate(ctx *pulumi.Context, name string, input pulumi.Input, parent pulumi.Resource,
-	after []pulumi.Resource, run func(context.Context) error,
+	after []pulumi.Resource, run func(ctx context.Context, passedBefore bool) error,
 ) (*gate, error) {
-	hook, err := ctx.RegisterResourceHook(c.hookName(name), func(*pulumi.ResourceHookArgs) error {
-		return c.redacted(run(ctx.Context()))
+	hook, err := ctx.RegisterResourceHook(c.hookName(name), func(args *pulumi.ResourceHookArgs) error {
+		return c.redacted(run(ctx.Context(), len(args.OldInputs) > 0))
 	}, nil)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func (c *ClusterComponent) redacted(err error) error {
 	if err == nil || !strings.Contains(err.Error(), secret) {
 		return err
 	}
-	return fmt.Errorf("%s", strings.ReplaceAll(err.Error(), secret, "[secret]"))
+	return errors.New(strings.ReplaceAll(err.Error(), secret, "[secret]"))
 }
 
 // progress shows each change of a machine's state, on its pool's line of Pulumi's display.

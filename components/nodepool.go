@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -76,6 +77,11 @@ func NewNodePoolComponent(ctx *pulumi.Context, name string, args *NodePoolArgs, 
 	if err := ctx.RegisterComponentResource("slipway:index:NodePoolComponent", name, p, opts...); err != nil {
 		return nil, err
 	}
+	for _, warning := range blueprint.Warnings {
+		if !slices.Contains(c.blueprint.Warnings, warning) && strings.HasPrefix(warning.Path, "nodePools."+poolName+".") {
+			_ = ctx.Log.Warn(warning.String(), &pulumi.LogArgs{Resource: p})
+		}
+	}
 	if err := p.declareMachines(ctx, blueprint); err != nil {
 		return nil, err
 	}
@@ -116,7 +122,7 @@ func (p *NodePoolComponent) declareMachines(ctx *pulumi.Context, blueprint *Blue
 		c.log(ctx, p, fmt.Sprintf("%s is not part of the cluster and will be ended, because %s", discard.Machine.Name, discard.Reason))
 	}
 	p.prepared, err = c.newGate(ctx, p.name+"-prepare-pool", pulumi.Int(p.plan.Serial), p, []pulumi.Resource{c.prepared},
-		func(ctx context.Context) error {
+		func(ctx context.Context, _ bool) error {
 			defer p.deadline()
 			return c.live.PreparePool(ctx, p.plan)
 		})
@@ -171,7 +177,7 @@ func (p *NodePoolComponent) declareReadyGate(ctx *pulumi.Context, after []pulumi
 	c := p.cluster
 	progress := c.progress(ctx, p)
 	ready, err := c.newGate(ctx, p.name+"-await-nodes", pulumi.Int(p.plan.Serial), p, slices.Concat(after, p.machines, []pulumi.Resource{p.prepared}),
-		func(ctx context.Context) error {
+		func(ctx context.Context, _ bool) error {
 			if err := c.live.AwaitPool(ctx, p.plan, p.deadline(), progress); err != nil || !p.plan.Pool.Standalone {
 				return err
 			}

@@ -145,17 +145,6 @@ func testIdentity(t *testing.T, s *stack) {
 	}
 }
 
-// wantBefore checks that one unit had finished starting before the other began.
-func (m machine) wantBefore(t *testing.T, first, second string) {
-	t.Helper()
-	var finished, began int64
-	must(fmt.Sscan(m.shell(t, fmt.Sprintf("systemctl show --value -p ActiveEnterTimestampMonotonic %s; systemctl show --value -p InactiveExitTimestampMonotonic %s",
-		first, second)), &finished, &began))(t)
-	if finished == 0 || began < finished {
-		t.Errorf("%s began at %d µs, and %s had finished at %d µs", second, began, first, finished)
-	}
-}
-
 func testRefusals(t *testing.T, s *stack) {
 	defer s.configure(t, fiveNodes)
 	for _, c := range []struct{ from, to, want string }{

@@ -36,6 +36,7 @@ func TestLongLifeOfACluster(t *testing.T) {
 		play func(*testing.T, *stack)
 	}{
 		{"FirstUpIsKilledAndRunAgain", testKilledUp},
+		{"BootStepsAreSafeToRunAgain", testStepsRunAgain},
 		{"LostFounderJoinsAgain", testLostFounder},
 		{"FailedPoolDeletesNothingEvenWithContinueOnError", testFailedPool},
 		{"UnavailableAddonFailsUp", testBrokenAddon},
@@ -211,4 +212,19 @@ func TestLongLibrary(t *testing.T) {
 	s.up(t)
 	s.wantReadyNodes(t, 4)
 	s.machines(t, "control")[2].wantEtcdMembers(t, s.machines(t, "control"))
+
+	run(t, "slipway-local", "remove", string(s.cluster()))
+	wantAll(t, s.upFails(t), "a cluster of which the cloud holds no record")
+}
+
+func testStepsRunAgain(t *testing.T, s *stack) {
+	servers := s.machines(t, "control")
+	for _, m := range []machine{servers[0], servers[1], s.machines(t, "workers")[0]} {
+		if output := m.shell(t, "for step in firewall host download join; do /opt/slipway/step.sh $step; done"); strings.Contains(output, "error execution phase") {
+			t.Errorf("kubeadm needed another try on %s:\n%s", m.Name, output)
+		}
+	}
+	s.up(t)
+	s.wantReadyNodes(t, 4)
+	servers[0].wantEtcdMembers(t, servers)
 }

@@ -166,37 +166,3 @@ func (s *stack) wantReadyNodes(t *testing.T, count int) map[string]corev1.Node {
 	}
 	return nodes
 }
-
-type machine struct{ localcloud.MachineState }
-
-func (m machine) namespace() string {
-	return localcloud.Cluster(m.Cluster).MachinePath(m.Name, "netns")
-}
-
-func (m machine) shell(t *testing.T, script string) string {
-	t.Helper()
-	return run(t, "slipway-local", "exec", m.Name, "bash", "-euo", "pipefail", "-c", script)
-}
-
-// wantEtcdMembers asks etcd itself, from a server.
-func (m machine) wantEtcdMembers(t *testing.T, servers []machine) {
-	t.Helper()
-	var list struct {
-		Members []struct {
-			Name      string
-			IsLearner bool
-		}
-	}
-	check(t, json.Unmarshal([]byte(m.shell(t, `cd /etc/kubernetes/pki/etcd
-		curl -fsS --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key -d '{}' https://127.0.0.1:2379/v3/cluster/member/list`)), &list))
-	var got, want []string
-	for _, member := range list.Members {
-		got = append(got, fmt.Sprint(member.Name, " learner=", member.IsLearner))
-	}
-	for _, server := range servers {
-		want = append(want, server.Name+" learner=false")
-	}
-	if slices.Sort(got); !slices.Equal(got, want) {
-		t.Fatalf("etcd's members are %q, want %q", got, want)
-	}
-}

@@ -6,6 +6,8 @@ import "slices"
 type ClusterPlan struct {
 	// Serial rises when, and only when, there is work anywhere in the cluster.
 	Serial int
+	// Unrecorded is true when the cloud holds no record of the cluster.
+	Unrecorded bool
 	// Founded is true when the API has ever answered. Nobody may found it again.
 	Founded bool
 	Founder string
@@ -22,6 +24,10 @@ type ClusterPlan struct {
 // At least one of the pools must have a server.
 func PlanCluster(want []Pool, seen Observation) ClusterPlan {
 	plan := ClusterPlan{Serial: seen.serial(recordSerial), Founded: seen.Founded, Founder: seen.Founder(), Remaining: seen}
+	if plan.Unrecorded = plan.Serial == 0; plan.Unrecorded {
+		// It starts from the clock, so that the gates run even if the state remembers a cluster that has vanished.
+		plan.Serial = int(seen.Time.Unix())
+	}
 	plan.Pools = planPools(want, seen)
 
 	if !seen.Founded {

@@ -48,8 +48,6 @@ type PoolPlan struct {
 type Slot struct {
 	Tags
 	Name string
-	// New is true for a machine that does not exist yet.
-	New bool
 }
 
 // Removal is a machine that is not wanted, and why.
@@ -88,7 +86,7 @@ func PlanPool(want Pool, seen Observation) PoolPlan {
 	}
 
 	for index := range want.Count {
-		slot := Slot{Tags: want.tags(index), Name: want.machineName(index, plan.Serial), New: true}
+		slot := Slot{Tags: want.tags(index), Name: want.machineName(index, plan.Serial)}
 		if machine, ok := kept[index]; ok {
 			slot = Slot{Tags: machine.Tags, Name: machine.Name}
 		}

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// Machines is a cloud's live half, for one cluster. A look-up that fails must
-// return an error, never an empty answer. A cluster that does not exist yet has
-// no machines, no records and no endpoint.
+// Machines is a cloud's live half, for one cluster. Every call bounds its own time. A look-up
+// that fails must return an error, never an empty answer. A cluster that does not exist
+// yet has no machines, no records and no endpoint.
 type Machines interface {
 	List(ctx context.Context) ([]Machine, error)
 	// End returns once the machine is gone. One that is already gone is no error.

@@ -21,8 +21,8 @@ import (
 	"github.com/slipway-iac/slipway/internal/releases"
 )
 
-// BusyboxImage gives a cluster with no internet something to run.
-const BusyboxImage = "docker.io/library/busybox:latest"
+// busyboxImage gives a cluster with no internet something to run.
+const busyboxImage = "docker.io/library/busybox:latest"
 
 // Sources are the folders that a mirror is filled from.
 type Sources struct {
@@ -145,7 +145,7 @@ func (s Store) addBusybox(ctx context.Context, from Sources) error {
 			files.link("/bin/"+applet, "busybox")
 		}
 	}
-	return s.addImage(BusyboxImage, files.program("/bin/busybox", busybox), oci.ImageConfig{Cmd: []string{"sh"}})
+	return s.addImage(busyboxImage, files.program("/bin/busybox", busybox), oci.ImageConfig{Cmd: []string{"sh"}})
 }
 
 func (s Store) addImage(reference string, files *tree, config oci.ImageConfig) error {

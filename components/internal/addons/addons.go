@@ -1,6 +1,5 @@
 // Package addons is what Slipway installs into a cluster, as typed Kubernetes
-// objects that go in through pulumi-kubernetes. The components call it;
-// programs configure it through their arguments, and its names may change.
+// objects that go in through pulumi-kubernetes.
 package addons
 
 import (
