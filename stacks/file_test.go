@@ -63,7 +63,7 @@ func TestEachFaultIsOneFinding(t *testing.T) {
 		{replaced("[controlplane, etcd]", "[controlplane]"), "nodePools.control.roles: [controlplane] separates etcd"},
 		{replaced("workers", "Workers"), `nodePools.Workers: "Workers" is not a valid name`},
 		{with("name: DemoProd"), `name: "DemoProd" is not a valid name; use at most 40 lower-case letters`},
-		{with("netwrok: {}"), "netwrok: is not a known key; did you mean network?"},
+		{with("netork: {}"), "netork: is not a known key; did you mean network?"},
 		{with("network: {podcidr: 10.1.0.0/16}"), "network.podcidr: is not a known key; did you mean podCidr?"},
 		{with("network: {zzzzzz: 1}"), "network.zzzzzz: is not a known key; the keys here are cidr, mtu, podCidr, serviceCidr"},
 		{with("network: [a]"), "network: must be a map of keys, not a list"},

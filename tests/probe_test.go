@@ -47,9 +47,9 @@ func newNamespace(t *testing.T) string {
 	return path
 }
 
-func runIn(t *testing.T, namespace string, words ...string) string {
+func runIn(t *testing.T, namespace string, words ...string) {
 	t.Helper()
-	return run(t, append([]string{"nsenter", "--net=" + namespace}, words...)...)
+	run(t, append([]string{"nsenter", "--net=" + namespace}, words...)...)
 }
 
 // listen makes sure that something listens on the port, so that silence can only mean a firewall.
