@@ -21,6 +21,19 @@ const (
 	maxChecksumFile = 1 << 20
 )
 
+// keepChecksums comes before the network, so that one that cannot be had changes nothing.
+func (c *ClusterComponent) keepChecksums(ctx *pulumi.Context) error {
+	for _, plan := range c.plan.Pools {
+		if plan.Pool.Removed {
+			continue
+		}
+		if _, err := c.checksums(ctx, c.blueprint, plan.Pool.Name, plan.HasWork); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checksums returns the sha256 of each of a pool's downloads. One that the user
 // did not give is read from the publisher, and the first answer is kept for good.
 // A pool with no work has been through this before, so nothing is fetched for it.
@@ -35,9 +48,9 @@ func (c *ClusterComponent) checksums(ctx *pulumi.Context, b *Blueprint, pool str
 		source := sha256.Sum256([]byte(b.Args.Downloads.BaseURL))
 		name := fmt.Sprintf("%s-sha256-%s-%s-%s-%x", c.name, artifact, d.version, d.arch, source[:3])
 		if _, known := c.keptChecksums[name]; !known {
-			sum, err := c.keepChecksum(ctx, name, d, hasWork)
+			sum, err := c.keepChecksum(ctx, name, artifact, d, hasWork)
 			if err != nil {
-				return nil, fmt.Errorf("downloads.artifacts.%s.sha256.%s: is not given, and %w", artifact, d.arch, err)
+				return nil, err
 			}
 			c.keptChecksums[name] = sum
 		}
@@ -46,10 +59,13 @@ func (c *ClusterComponent) checksums(ctx *pulumi.Context, b *Blueprint, pool str
 	return sums, nil
 }
 
-func (c *ClusterComponent) keepChecksum(ctx *pulumi.Context, name string, d download, mayBeNew bool) (string, error) {
+func (c *ClusterComponent) keepChecksum(ctx *pulumi.Context, name, artifact string, d download, mayBeNew bool) (string, error) {
 	sum, unread := "", errors.New("the stack's state no longer has it; give it")
 	if mayBeNew {
 		sum, unread = readChecksum(ctx.Context(), c.blueprint.site, d)
+	}
+	if unread != nil {
+		unread = fmt.Errorf("downloads.artifacts.%s.sha256.%s: is not given, and %w", artifact, d.arch, unread)
 	}
 	// A failure matters only when the state has no answer yet, which is when the stash is created.
 	guard, err := ctx.RegisterResourceHook(c.hookName(name), func(*pulumi.ResourceHookArgs) error { return unread }, nil)

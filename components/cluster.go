@@ -73,7 +73,9 @@ func NewClusterComponent(ctx *pulumi.Context, name string, args *ClusterArgs, op
 	for _, warning := range blueprint.Warnings {
 		_ = ctx.Log.Warn(warning.String(), &pulumi.LogArgs{Resource: c})
 	}
-	for _, step := range []func(*pulumi.Context) error{c.declareSecrets, c.makePlan, c.declareNetwork, c.declarePools, c.declareAddons} {
+	for _, step := range []func(*pulumi.Context) error{
+		c.declareSecrets, c.makePlan, c.keepChecksums, c.declareNetwork, c.declarePools, c.declareAddons,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}

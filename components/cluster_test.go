@@ -181,8 +181,8 @@ func TestNoChecksumIsInvented(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "downloads.artifacts.cniPlugins.sha256.amd64: is not given") || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
-		if slices.ContainsFunc(resources, func(r pulumi.MockResourceArgs) bool { return r.TypeToken == "plain:index:Machine" }) {
-			t.Error("a machine was declared")
+		if slices.ContainsFunc(resources, func(r pulumi.MockResourceArgs) bool { return strings.HasPrefix(r.TypeToken, "plain:") }) {
+			t.Error("something was declared in the cloud")
 		}
 	}
 }

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// logsShown limits, for each pool, how many machines' logs an error holds. The rest are usually the same.
+const logsShown = 2
+
 // Progress is told each machine's state on every look.
 type Progress func(pool, machine, state string)
 
@@ -89,18 +92,21 @@ func inspect(plan PoolPlan, seen Observation, progress Progress) ([]string, erro
 			left = append(left, slot.Name+": the cloud does not list it")
 			continue
 		}
-		state := plan.Pool.waitingFor(machine)
+		state, log := plan.Pool.waitingFor(machine), ""
+		if len(left)+len(failures) < logsShown || machine.Boot.Failed && len(failures) < logsShown {
+			log = machine.Boot.indentedLog()
+		}
 		switch {
 		case state == "":
 			state = "Ready"
 		case machine.Boot.Failed:
-			failures = append(failures, fmt.Errorf("%s: %s%s", slot.Name, machine.Boot, machine.Boot.indentedLog()))
+			failures = append(failures, fmt.Errorf("%s: %s%s", slot.Name, machine.Boot, log))
 		case machine.Stopped:
-			failures = append(failures, fmt.Errorf("%s: %s%s", slot.Name, state, machine.Boot.indentedLog()))
+			failures = append(failures, fmt.Errorf("%s: %s%s", slot.Name, state, log))
 		case machine.Boot.Done:
 			left = append(left, slot.Name+": "+state)
 		default:
-			left = append(left, slot.Name+": "+state+machine.Boot.indentedLog())
+			left = append(left, slot.Name+": "+state+log)
 		}
 		progress(plan.Pool.Name, slot.Name, state)
 	}
