@@ -127,15 +127,20 @@ func (c *client) staticPods(ctx context.Context, component string) ([]corev1.Pod
 }
 
 func whyNotReady(node corev1.Node) string {
+	conditions := map[corev1.NodeConditionType]corev1.NodeCondition{}
 	for _, condition := range node.Status.Conditions {
-		if condition.Type == corev1.NodeReady {
-			if condition.Status == corev1.ConditionTrue {
-				return ""
-			}
-			return condition.Reason + ": " + condition.Message
-		}
+		conditions[condition.Type] = condition
 	}
-	return "its kubelet has not reported yet"
+	switch ready, reported := conditions[corev1.NodeReady]; {
+	case !reported:
+		return "its kubelet has not reported yet"
+	case ready.Status != corev1.ConditionTrue:
+		return ready.Reason + ": " + ready.Message
+	case conditions[corev1.NodeNetworkUnavailable].Status != corev1.ConditionFalse:
+		// The kubelet says Ready once it has a pod range. A pod that starts before the overlay hangs on its first connection.
+		return "the pod network has not started on it; see flannel's pod in kube-system"
+	}
+	return ""
 }
 
 func podReady(pod corev1.Pod) bool {
