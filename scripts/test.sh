@@ -5,6 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 cd "$root"
 
+need_packages ip=iproute2 nsenter=util-linux
 ln -sfn "$(conda_prefix shellcheck-0.11.0 shellcheck=0.11.0)/bin/shellcheck" "$private/bin/shellcheck"
 go build -ldflags '-s -w' -o "$private/bin/slipway-program" .
 

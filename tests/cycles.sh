@@ -8,6 +8,7 @@ rounds=${1:-10}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch" Pulumi.cycles.yaml' EXIT
 cp Pulumi.dev.yaml Pulumi.cycles.yaml
+need_packages ip=iproute2 ps=procps lsns=util-linux
 ask_for_root "to read the host's firewall and namespaces"
 
 host_state() {
