@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [long]
+  build-tags: [long, clouds]
 linters:
   default: standard
   enable:

@@ -2,7 +2,7 @@ STACK ?= dev
 # The Kubernetes that `make mirror` adds, and that the tests boot.
 export KUBERNETES ?= 1.34.3
 
-.PHONY: up preview down tools mirror lint test test-quick test-long test-cycles test-cgroup2 golden
+.PHONY: up preview down tools mirror lint test test-quick test-long test-clouds test-cycles test-cgroup2 golden
 
 up preview down:
 	@scripts/stack.sh $(STACK) $@
@@ -27,6 +27,10 @@ test-quick: mirror
 # Repair, reboots and interrupted runs, on really booted clusters.
 test-long: mirror
 	@scripts/test.sh -tags long -run '^TestLong' ./tests
+
+# AWS on moto and a real OpenStack, through the real providers, booting what their APIs were given.
+test-clouds: mirror
+	@tests/clouds.sh
 
 # `make up` and `make down` ten times, comparing the host before and after.
 test-cycles: mirror

@@ -1,18 +1,23 @@
 package components
 
+import "github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
 // ClusterArgs describes a cluster. Its fields are the stack configuration's
 // keys, and docs/configuration.md gives each one's default.
 type ClusterArgs struct {
 	// Name is the cluster's. It defaults to the component's.
-	Name       string         `yaml:"name,omitempty"`
-	Cloud      Cloud          `yaml:"-"`
-	Kubernetes KubernetesArgs `yaml:"kubernetes"`
-	Downloads  DownloadsArgs  `yaml:"downloads,omitempty"`
-	Network    NetworkArgs    `yaml:"network"`
-	Firewall   FirewallArgs   `yaml:"firewall,omitempty"`
-	Registries RegistriesArgs `yaml:"registries,omitempty"`
-	CNI        CNIArgs        `yaml:"cni"`
-	Addons     AddonsArgs     `yaml:"addons"`
+	Name  string `yaml:"name,omitempty"`
+	Cloud Cloud  `yaml:"-"`
+	// Tags go on every cloud resource that takes them.
+	Tags       map[string]string `yaml:"tags,omitempty"`
+	Kubernetes KubernetesArgs    `yaml:"kubernetes"`
+	Downloads  DownloadsArgs     `yaml:"downloads,omitempty"`
+	Network    NetworkArgs       `yaml:"network"`
+	DNS        DNSArgs           `yaml:"dns,omitempty"`
+	Firewall   FirewallArgs      `yaml:"firewall,omitempty"`
+	Registries RegistriesArgs    `yaml:"registries,omitempty"`
+	CNI        CNIArgs           `yaml:"cni"`
+	Addons     AddonsArgs        `yaml:"addons"`
 	// Nodes holds defaults for every pool. A pool's maps merge over them; its other values replace them.
 	Nodes     PoolArgs            `yaml:"nodes,omitempty"`
 	NodePools map[string]PoolArgs `yaml:"nodePools"`
@@ -47,11 +52,41 @@ type ArtifactArgs struct {
 
 // NetworkArgs gives the cluster's address ranges, which cannot change later.
 type NetworkArgs struct {
-	CIDR        string `yaml:"cidr"`
+	// CIDR holds every machine. That of an existing network is looked up.
+	CIDR        string `yaml:"cidr,omitempty"`
 	PodCIDR     string `yaml:"podCidr"`
 	ServiceCIDR string `yaml:"serviceCidr"`
 	// MTU is that of the machines' network.
 	MTU int `yaml:"mtu"`
+	// DNSServers are the addresses of the machines' resolvers, in a network that Slipway makes.
+	DNSServers []string             `yaml:"dnsServers,omitempty"`
+	Existing   *ExistingNetworkArgs `yaml:"existing,omitempty"`
+	// PrivateAPI gives the API no public address.
+	PrivateAPI bool `yaml:"privateApi,omitempty"`
+}
+
+// ExistingNetworkArgs names a VPC or a Neutron network to use in place of a new one.
+type ExistingNetworkArgs struct {
+	NetworkID pulumi.StringInput `yaml:"networkId"`
+	// NodeSubnetIDs are for machines, APISubnetIDs for the API's private address, and
+	// PublicSubnetIDs, on AWS, for its public one and for pools with PublicIP.
+	NodeSubnetIDs   []pulumi.StringInput `yaml:"nodeSubnetIds,omitempty"`
+	APISubnetIDs    []pulumi.StringInput `yaml:"apiSubnetIds,omitempty"`
+	PublicSubnetIDs []pulumi.StringInput `yaml:"publicSubnetIds,omitempty"`
+}
+
+// DNSArgs gives the API names in a zone that exists.
+type DNSArgs struct {
+	Zone string `yaml:"zone,omitempty"`
+	// ZoneID is needed only if the zone's name is not enough to find it.
+	ZoneID pulumi.StringInput `yaml:"zoneId,omitempty"`
+	// APIName is the operator's, and PrivateAPIName the nodes'. Both may leave out the zone.
+	APIName        string `yaml:"apiName,omitempty"`
+	PrivateAPIName string `yaml:"privateApiName,omitempty"`
+	// TTL is in seconds.
+	TTL int `yaml:"ttl,omitempty"`
+	// Managed is false when the user makes the records.
+	Managed *bool `yaml:"managed,omitempty"`
 }
 
 // FirewallArgs says who may come in. A source is a CIDR, an address, "cluster" or "servers".

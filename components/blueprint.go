@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,15 @@ func newBlueprint(given ClusterArgs, d defaults) (*Blueprint, error) {
 	if len(faults) > 0 {
 		return nil, faults
 	}
-	return &Blueprint{Args: args, Warnings: warnings, given: given, defaults: d, site: siteOf(args)}, nil
+	b := &Blueprint{Args: args, given: given, defaults: d, site: siteOf(args)}
+	tooLarge, err := b.checkUserdataSizes()
+	if err != nil {
+		return nil, err
+	}
+	if faults, b.Warnings = slices.Concat(warnings, tooLarge, args.Cloud.Review(b)).split(); len(faults) > 0 {
+		return nil, faults
+	}
+	return b, nil
 }
 
 // Firewall returns the cluster's policy, and the addresses of the groups that it names.
@@ -65,6 +74,9 @@ func (b *Blueprint) Firewall() (firewall.Policy, firewall.Ranges) {
 			To: firewall.Audience{Pools: rule.Pools}, Reason: "firewall.rules." + name,
 		})
 	}
+	if b.site.VirtualAddress {
+		policy = policy.WithoutLoadBalancer()
+	}
 	ranges := firewall.Ranges{firewall.Pods: {netip.MustParsePrefix(b.Args.Network.PodCIDR)}}
 	maps.Copy(ranges, b.site.Ranges)
 	return policy, ranges
@@ -82,18 +94,22 @@ func (b *Blueprint) Userdata(pool string) ([]byte, error) {
 	if _, exists := b.Args.NodePools[pool]; !exists {
 		return nil, fmt.Errorf("%q is not a pool; use %s", pool, strings.Join(sortedKeys(b.Args.NodePools), " or "))
 	}
-	return userdata.CloudConfig(b.node(pool, bootValues{
-		secrets: pki.StandIns(), nodeEndpoint: "192.0.2.1:6443", endpointHost: "192.0.2.2",
+	return userdata.CloudConfig(b.node(pool, b.standIns(pool)))
+}
+
+func (b *Blueprint) standIns(pool string) bootValues {
+	return bootValues{
+		secrets: pki.StandIns(), hosts: apiHosts{"192.0.2.1", "192.0.2.2"},
 		checksums: standInChecksums(b.downloads(pool)), foundUntil: time.Unix(1e9, 0),
-	}))
+	}
 }
 
 // bootValues is the part of userdata that only `pulumi up` learns.
 type bootValues struct {
-	secrets                    pki.Secrets
-	nodeEndpoint, endpointHost string
-	checksums                  map[string]string
-	foundUntil                 time.Time
+	secrets    pki.Secrets
+	hosts      apiHosts
+	checksums  map[string]string
+	foundUntil time.Time
 }
 
 func (b *Blueprint) node(poolName string, values bootValues) userdata.Node {
@@ -103,7 +119,7 @@ func (b *Blueprint) node(poolName string, values bootValues) userdata.Node {
 	node := userdata.Node{
 		Cluster: userdata.Cluster{
 			Name: b.Args.Name, Version: b.Args.Kubernetes.Version, Domain: b.Args.Kubernetes.ClusterDomain,
-			Endpoint: values.nodeEndpoint, CACertificate: secrets.CA.Certificate, JoinToken: secrets.JoinToken,
+			Endpoint: b.nodeEndpoint(values.hosts.private), CACertificate: secrets.CA.Certificate, JoinToken: secrets.JoinToken,
 			PodCIDR: netip.MustParsePrefix(b.Args.Network.PodCIDR), PodMTU: b.Args.CNI.MTU,
 			ServiceCIDR: netip.MustParsePrefix(b.Args.Network.ServiceCIDR), ServiceDNS: b.serviceDNS(), NodeLocalDNS: b.nodeLocalDNS(),
 		},
@@ -111,13 +127,16 @@ func (b *Blueprint) node(poolName string, values bootValues) userdata.Node {
 		RegistryMirrors: mapValues(b.Args.Registries.Mirrors, func(mirror MirrorArgs) []string { return mirror.Endpoints }),
 		ProviderID:      b.site.ProviderID, Labels: labels, Taints: nodeTaints(pool), KubeletArgs: pool.KubeletArgs,
 		SSHKeys: pool.SSHKeys, Sysctls: pool.Sysctls, Firewall: b.PoolFirewall(poolName), Ranges: ranges,
-		BootTimeout: pool.BootTimeout, InContainer: b.site.InContainer,
+		BootTimeout: pool.BootTimeout, InContainer: b.site.InContainer, NamedByInstanceID: b.site.NamedByInstanceID, NTPServers: pool.NTP.Servers,
 	}
 	if pool.isServer() {
 		node.Server = &userdata.Server{
 			CAKey: secrets.CA.Key, FrontProxyCA: userdata.KeyPair(secrets.FrontProxyCA), EtcdCA: userdata.KeyPair(secrets.EtcdCA),
 			ServiceAccount: userdata.KeyPair(secrets.ServiceAccount),
-			APINames:       asSet(append([]string{values.endpointHost}, b.Args.Kubernetes.TLSSANs...)), FoundUntil: values.foundUntil,
+			APINames:       b.apiNames(values.hosts), FoundUntil: values.foundUntil,
+		}
+		if b.site.VirtualAddress {
+			node.Server.VirtualAddress, _ = parseAddress(values.hosts.private)
 		}
 	}
 	return node

@@ -31,18 +31,18 @@ func (f *Findings) checkDownloads(given DownloadsArgs, args ClusterArgs) {
 		switch {
 		case artifact.Version == "":
 		case known.DefaultVersion == "":
-			f.add(path+".version", artifact.Version, "cannot be set here; %s follows kubernetes.version", name)
+			f.Add(path+".version", artifact.Version, "cannot be set here; %s follows kubernetes.version", name)
 		case !releasePattern.MatchString(effective.Version):
-			f.add(path+".version", artifact.Version, "is not a version; give one such as %s", known.DefaultVersion)
+			f.Add(path+".version", artifact.Version, "is not a version; give one such as %s", known.DefaultVersion)
 		}
 		for arch, sum := range artifact.SHA256 {
 			f.oneOf(path+".sha256."+arch, canonicalArch(arch), architectures)
 			if !sha256Pattern.MatchString(sum) {
-				f.add(path+".sha256."+arch, sum, "is not a sha256; give its 64 hex digits")
+				f.Add(path+".sha256."+arch, sum, "is not a sha256; give its 64 hex digits")
 			}
 		}
 		if len(effective.SHA256) < len(artifact.SHA256) {
-			f.add(path+".sha256", nil, "names one architecture twice; keep amd64 and arm64")
+			f.Add(path+".sha256", nil, "names one architecture twice; keep amd64 and arm64")
 		}
 		if artifact.URL != "" {
 			f.checkURL(path+".url", releases.Expand(artifact.URL, "1", "amd64"), true)
@@ -60,7 +60,7 @@ func (f *Findings) checkPinned(path string, artifact ArtifactArgs, pools map[str
 		}
 	}
 	for arch := range missing {
-		f.add(path+".sha256."+arch, nil, "is required with url; give the file's checksum")
+		f.Add(path+".sha256."+arch, nil, "is required with url; give the file's checksum")
 	}
 }
 
@@ -68,15 +68,15 @@ func (f *Findings) checkRegistries(registries RegistriesArgs) {
 	for host, mirror := range registries.Mirrors {
 		path := "registries.mirrors." + host
 		if !registryPattern.MatchString(host) {
-			f.add(path, host, "is not a registry's host; give one such as docker.io, with no scheme or path")
+			f.Add(path, host, "is not a registry's host; give one such as docker.io, with no scheme or path")
 		}
 		if len(mirror.Endpoints) == 0 {
-			f.add(path+".endpoints", nil, "is required; list at least one URL")
+			f.Add(path+".endpoints", nil, "is required; list at least one URL")
 		}
 		seen := map[string]bool{}
 		for _, endpoint := range mirror.Endpoints {
 			if f.checkURL(path+".endpoints", endpoint, false) && seen[endpoint] {
-				f.add(path+".endpoints", endpoint, "is listed twice; remove one")
+				f.Add(path+".endpoints", endpoint, "is listed twice; remove one")
 			}
 			seen[endpoint] = true
 		}
@@ -87,11 +87,11 @@ func (f *Findings) checkURL(path, text string, mayHaveQuery bool) bool {
 	parsed, err := url.Parse(text)
 	switch {
 	case err == nil && parsed.User != nil, err != nil && strings.Contains(text, "@"):
-		f.add(path, nil, "holds credentials, which would reach nodes' logs; remove them")
+		f.Add(path, nil, "holds credentials, which would reach nodes' logs; remove them")
 	case err != nil || !plainURLPattern.MatchString(text) || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
-		f.add(path, text, "is not a URL; give one that starts with https:// or http://")
+		f.Add(path, text, "is not a URL; give one that starts with https:// or http://")
 	case !mayHaveQuery && strings.ContainsAny(text, "?#"):
-		f.add(path, nil, "has a query or a fragment, so no path can be added to it; remove that")
+		f.Add(path, nil, "has a query or a fragment, so no path can be added to it; remove that")
 	default:
 		return true
 	}

@@ -3,6 +3,7 @@ package components
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/slipway-iac/slipway/userdata/firewall"
@@ -12,6 +13,7 @@ const (
 	minMTU, maxMTU = 576, 9216
 	// nodeRangeBits is the size of each node's share of the pod range.
 	nodeRangeBits = 24
+	maxDNSServers = 3
 )
 
 var (
@@ -33,6 +35,15 @@ var (
 	podRange     = rangeKind{"network.podCidr", 8, nodeRangeBits}
 	serviceRange = rangeKind{"network.serviceCidr", 12, 27}
 )
+
+// networkRangeOf allows for an existing network that is smaller than Slipway would make one.
+func networkRangeOf(args ClusterArgs) rangeKind {
+	kind := networkRange
+	if args.Network.Existing != nil {
+		kind.longest = 28
+	}
+	return kind
+}
 
 func (k rangeKind) parse(text string) (prefix netip.Prefix, problem string) {
 	prefix, err := netip.ParsePrefix(text)
@@ -57,17 +68,19 @@ func (f *Findings) checkNetwork(args ClusterArgs) {
 	checkRange := func(kind rangeKind, text string) {
 		prefix, problem := kind.parse(text)
 		if problem != "" {
-			f.add(kind.path, text, "%s", problem)
+			f.Add(kind.path, text, "%s", problem)
 			return
 		}
 		for _, path := range sortedKeys(valid) {
 			if prefix.Overlaps(valid[path]) {
-				f.add(kind.path, prefix, "overlaps %s (%s); move one of them", path, valid[path])
+				f.Add(kind.path, prefix, "overlaps %s (%s); move one of them", path, valid[path])
 			}
 		}
 		valid[kind.path] = prefix
 	}
-	checkRange(networkRange, args.Network.CIDR)
+	if args.Network.CIDR != "" {
+		checkRange(networkRangeOf(args), args.Network.CIDR)
+	}
 	checkRange(podRange, args.Network.PodCIDR)
 	checkRange(serviceRange, args.Network.ServiceCIDR)
 
@@ -77,16 +90,38 @@ func (f *Findings) checkNetwork(args ClusterArgs) {
 			nodes += min(*pool.Count, maxPoolSize)
 		}
 		if room := 1 << (nodeRangeBits - pods.Bits()); nodes > room {
-			f.add(podRange.path, pods, "has a /%d each for %d nodes, and the pools have %d; use a larger range", nodeRangeBits, room, nodes)
+			f.Add(podRange.path, pods, "has a /%d each for %d nodes, and the pools have %d; use a larger range", nodeRangeBits, room, nodes)
 		}
 	}
 
+	f.checkNetworkOwner(args.Network)
 	f.oneOf("cni.name", args.CNI.Name, []string{"flannel"}, "bridge", "canal", "calico", "cilium", "none")
 	switch largest := args.Network.MTU - vxlanOverhead; {
 	case largest < minMTU || args.Network.MTU > maxMTU:
-		f.add("network.mtu", args.Network.MTU, "is out of range; use %d to %d", minMTU+vxlanOverhead, maxMTU)
+		f.Add("network.mtu", args.Network.MTU, "is out of range; use %d to %d", minMTU+vxlanOverhead, maxMTU)
 	case args.CNI.MTU < minMTU || args.CNI.MTU > largest:
-		f.add("cni.mtu", args.CNI.MTU, "is out of range; use %d to %d, which is network.mtu less %d for VXLAN", minMTU, largest, vxlanOverhead)
+		f.Add("cni.mtu", args.CNI.MTU, "is out of range; use %d to %d, which is network.mtu less %d for VXLAN", minMTU, largest, vxlanOverhead)
+	}
+}
+
+// checkNetworkOwner checks the keys that depend on who makes the network.
+func (f *Findings) checkNetworkOwner(network NetworkArgs) {
+	for i, server := range network.DNSServers {
+		if address, ok := parseAddress(server); !ok || !address.Is4() || slices.Index(network.DNSServers, server) < i {
+			f.Add("network.dnsServers", server, "is not an IPv4 address, or is there twice; list each resolver's address once")
+		}
+	}
+	if len(network.DNSServers) > maxDNSServers {
+		f.Add("network.dnsServers", nil, "has %d addresses; a machine uses only %d", len(network.DNSServers), maxDNSServers)
+	}
+	if network.Existing == nil {
+		return
+	}
+	if network.Existing.NetworkID == nil {
+		f.Add("network.existing.networkId", nil, "is required; give the id of the VPC or network")
+	}
+	if len(network.DNSServers) > 0 {
+		f.Add("network.dnsServers", nil, "cannot be set on an existing network, which Slipway does not change; set them there")
 	}
 }
 
@@ -100,17 +135,17 @@ func (f *Findings) checkFirewall(args ClusterArgs) {
 		f.oneOf(path+".protocol", rule.Protocol, []string{"tcp", "udp", "icmp"})
 		switch _, err := firewall.ParsePorts(rule.Ports); {
 		case rule.Protocol == "icmp" && rule.Ports != "":
-			f.add(path+".ports", rule.Ports, "does not apply to icmp; remove it")
+			f.Add(path+".ports", rule.Ports, "does not apply to icmp; remove it")
 		case rule.Protocol != "icmp" && err != nil:
-			f.add(path+".ports", rule.Ports, "is not a port from 1 to 65535, or a range such as 7000-7010")
+			f.Add(path+".ports", rule.Ports, "is not a port from 1 to 65535, or a range such as 7000-7010")
 		}
 		if len(rule.From) == 0 {
-			f.add(path+".from", nil, "is required; list who may connect")
+			f.Add(path+".from", nil, "is required; list who may connect")
 		}
 		f.checkSources(path+".from", rule.From)
 		for _, pool := range rule.Pools {
 			if _, exists := args.NodePools[pool]; !exists {
-				f.add(path+".pools", pool, "is not a pool; use %s", strings.Join(sortedKeys(args.NodePools), " or "))
+				f.Add(path+".pools", pool, "is not a pool; use %s", strings.Join(sortedKeys(args.NodePools), " or "))
 			}
 		}
 	}
@@ -119,7 +154,7 @@ func (f *Findings) checkFirewall(args ClusterArgs) {
 func (f *Findings) checkSources(path string, sources []string) {
 	for _, source := range sources {
 		if _, problem := parseSource(source); problem != "" {
-			f.add(path, source, "%s", problem)
+			f.Add(path, source, "%s", problem)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 const (
 	maxPoolSize    = 5000
+	maxVolumeSize  = 16384
 	minBootTimeout = 30 * time.Second
 )
 
@@ -37,7 +38,7 @@ var reservedKubeletFlags = map[string]string{
 func (f *Findings) checkPoolValues(path string, pool PoolArgs) {
 	f.checkRoles(path+".roles", pool.Roles)
 	if pool.Count != nil && (*pool.Count < 0 || *pool.Count > maxPoolSize) {
-		f.add(path+".count", *pool.Count, "is out of range; use 0 to %d", maxPoolSize)
+		f.Add(path+".count", *pool.Count, "is out of range; use 0 to %d", maxPoolSize)
 	}
 	if pool.Arch != "" {
 		f.oneOf(path+".arch", canonicalArch(pool.Arch), architectures)
@@ -47,32 +48,61 @@ func (f *Findings) checkPoolValues(path string, pool PoolArgs) {
 			[]string{"ubuntu-24.04", "ubuntu-22.04", "ubuntu-20.04", "debian-12", "debian-13"}, "rocky-9", "flatcar")
 	}
 	if pool.BootTimeout != 0 && pool.BootTimeout < minBootTimeout {
-		f.add(path+".bootTimeout", pool.BootTimeout, "is too short for a machine to boot; use at least %s", minBootTimeout)
+		f.Add(path+".bootTimeout", pool.BootTimeout, "is too short for a machine to boot; use at least %s", minBootTimeout)
+	}
+	if pool.MachineType != "" && len(pool.MachineTypes) > 0 {
+		f.Add(path+".machineTypes", nil, "is given beside machineType; keep one")
+	}
+	if pool.RootVolume != nil && (pool.RootVolume.Size < 0 || pool.RootVolume.Size > maxVolumeSize) {
+		f.Add(path+".rootVolume.size", pool.RootVolume.Size, "is out of range; use 1 to %d GiB", maxVolumeSize)
+	}
+	if slices.Contains(pool.Zones, "") {
+		f.Add(path+".zones", "", "is not a zone; remove it")
+	}
+	for _, server := range pool.NTP.Servers {
+		if _, isAddress := parseAddress(server); !isAddress && !isDomain(strings.ToLower(server)) {
+			f.Add(path+".ntp.servers", server, "is neither an address nor a DNS name")
+		}
 	}
 	f.checkSSHKeys(path+".sshKeys", pool.SSHKeys)
 	f.checkLabels(path+".labels", pool.Labels)
 	f.checkTaints(path+".taints", pool.Taints)
 	for name, value := range pool.KubeletArgs {
 		if instead, isReserved := reservedKubeletFlags[name]; isReserved {
-			f.add(path+".kubeletArgs."+name, nil, "is set by Slipway; %s", instead)
+			f.Add(path+".kubeletArgs."+name, nil, "is set by Slipway; %s", instead)
 		} else if !flagPattern.MatchString(name) {
-			f.add(path+".kubeletArgs."+name, name, "is not a flag's name; write it without dashes in front, as in max-pods")
+			f.Add(path+".kubeletArgs."+name, name, "is not a flag's name; write it without dashes in front, as in max-pods")
 		}
 		f.checkOneLine(path+".kubeletArgs."+name, value)
 	}
 	for key, value := range pool.Sysctls {
 		if !sysctlPattern.MatchString(key) {
-			f.add(path+".sysctls."+key, key, "is not a sysctl's name; give one such as net.core.somaxconn")
+			f.Add(path+".sysctls."+key, key, "is not a sysctl's name; give one such as net.core.somaxconn")
 		} else if value == "" {
-			f.add(path+".sysctls."+key, nil, "has no value; give one")
+			f.Add(path+".sysctls."+key, nil, "has no value; give one")
 		}
 		f.checkOneLine(path+".sysctls."+key, value)
 	}
 }
 
+// checkMachines checks how a pool's keys go together, once it has those of nodes too.
+func (f *Findings) checkMachines(path string, pool PoolArgs, network NetworkArgs) {
+	if isTrue(pool.Spot) && pool.isServer() {
+		f.Add(path+".spot", true, "would let the cloud take etcd's quorum away; set it to false for servers")
+	}
+	if len(pool.MachineTypes) > 0 && !isTrue(pool.Spot) {
+		f.Add(path+".machineTypes", nil, "is for spot pools; use machineType, or set spot")
+	}
+	for key, isSet := range map[string]bool{"networkId": pool.NetworkID != nil, "subnetIds": len(pool.SubnetIDs) > 0} {
+		if isSet && network.Existing == nil {
+			f.Add(path+"."+key, nil, "needs network.existing, since a new network has no route to it; set that too, or remove it")
+		}
+	}
+}
+
 func (f *Findings) checkOneLine(path, value string) {
 	if strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
-		f.add(path, value, "holds a line break or a control character; put it on one line")
+		f.Add(path, value, "holds a line break or a control character; put it on one line")
 	}
 }
 
@@ -83,21 +113,21 @@ func (f *Findings) checkRoles(path string, given []string) {
 	}
 	switch {
 	case given != nil && len(given) == 0:
-		f.add(path, nil, "is empty; list a role, or remove the key to get workers")
+		f.Add(path, nil, "is empty; list a role, or remove the key to get workers")
 	case slices.Contains(roles, RoleControlPlane) != slices.Contains(roles, RoleEtcd):
-		f.add(path, given, "separates etcd from the control plane, which kubeadm does not; list both controlplane and etcd")
+		f.Add(path, given, "separates etcd from the control plane, which kubeadm does not; list both controlplane and etcd")
 	}
 }
 
 func (f *Findings) checkSSHKeys(path string, values []string) {
 	for _, value := range values {
 		if strings.Contains(value, "PRIVATE KEY") || strings.Contains(value, "PuTTY-User-Key") {
-			f.add(path, nil, "holds a private key; give the public one, from the .pub file")
+			f.Add(path, nil, "holds a private key; give the public one, from the .pub file")
 			continue
 		}
 		for _, line := range keyLines(value) {
 			if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line)); err != nil {
-				f.add(path, line, "is not an SSH public key; give a line of a .pub file")
+				f.Add(path, line, "is not an SSH public key; give a line of a .pub file")
 			}
 			f.checkOneLine(path, line)
 		}
@@ -107,7 +137,7 @@ func (f *Findings) checkSSHKeys(path string, values []string) {
 func (f *Findings) checkLabels(path string, labels map[string]string) {
 	for key, value := range labels {
 		if key == poolLabel || key == nodeLabel || key == controlPlaneRole {
-			f.add(path+"."+key, nil, "is set by Slipway; remove it")
+			f.Add(path+"."+key, nil, "is set by Slipway; remove it")
 		}
 		f.checkLabel(path+"."+key, key, value)
 	}
@@ -115,10 +145,10 @@ func (f *Findings) checkLabels(path string, labels map[string]string) {
 
 func (f *Findings) checkLabel(path, key, value string) {
 	if len(validation.IsQualifiedName(key)) > 0 {
-		f.add(path, key, "is not a valid key; use an optional DNS name and a slash, then at most 63 letters, digits and inner - _ .")
+		f.Add(path, key, "is not a valid key; use an optional DNS name and a slash, then at most 63 letters, digits and inner - _ .")
 	}
 	if len(validation.IsValidLabelValue(value)) > 0 {
-		f.add(path, value, "is not a valid value; use at most 63 letters, digits and inner - _ .")
+		f.Add(path, value, "is not a valid value; use at most 63 letters, digits and inner - _ .")
 	}
 }
 
@@ -127,11 +157,11 @@ func (f *Findings) checkTaints(path string, taints []Taint) {
 	for _, taint := range canonicalTaints(taints) {
 		f.checkLabel(path, taint.Key, taint.Value)
 		if !slices.Contains(taintEffects, taint.Effect) {
-			f.add(path, taint.Effect, "is not an effect; write key=value:Effect, with %s", strings.Join(taintEffects, " or "))
+			f.Add(path, taint.Effect, "is not an effect; write key=value:Effect, with %s", strings.Join(taintEffects, " or "))
 		}
 		identity := Taint{Key: taint.Key, Effect: taint.Effect}
 		if seen[identity] {
-			f.add(path, taint.Key, "has the effect %s twice; remove one", taint.Effect)
+			f.Add(path, taint.Key, "has the effect %s twice; remove one", taint.Effect)
 		}
 		seen[identity] = true
 	}

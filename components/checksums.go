@@ -21,19 +21,6 @@ const (
 	maxChecksumFile = 1 << 20
 )
 
-// keepChecksums comes before the network, so that one that cannot be had changes nothing.
-func (c *ClusterComponent) keepChecksums(ctx *pulumi.Context) error {
-	for _, plan := range c.plan.Pools {
-		if plan.Pool.Removed {
-			continue
-		}
-		if _, err := c.checksums(ctx, c.blueprint, plan.Pool.Name, plan.HasWork); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // checksums returns the sha256 of each of a pool's downloads. One that the user
 // did not give is read from the publisher, and the first answer is kept for good.
 // A pool with no work has been through this before, so nothing is fetched for it.
@@ -60,24 +47,16 @@ func (c *ClusterComponent) checksums(ctx *pulumi.Context, b *Blueprint, pool str
 }
 
 func (c *ClusterComponent) keepChecksum(ctx *pulumi.Context, name, artifact string, d download, mayBeNew bool) (string, error) {
-	sum, unread := "", errors.New("the stack's state no longer has it; give it")
-	if mayBeNew {
-		sum, unread = readChecksum(ctx.Context(), c.blueprint.site, d)
-	}
-	if unread != nil {
-		unread = fmt.Errorf("downloads.artifacts.%s.sha256.%s: is not given, and %w", artifact, d.arch, unread)
-	}
-	// A failure matters only when the state has no answer yet, which is when the stash is created.
-	guard, err := ctx.RegisterResourceHook(c.hookName(name), func(*pulumi.ResourceHookArgs) error { return unread }, nil)
-	if err != nil {
-		return "", err
-	}
-	kept, err := keep(ctx, name, sum, pulumi.Parent(c),
-		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{guard}}))
-	if kept == "" && unread != nil {
-		return "", unread
-	}
-	return kept, err
+	return keepLookUp(ctx, c, name, func() (string, error) {
+		sum, err := "", errors.New("the stack's state no longer has it; give it")
+		if mayBeNew {
+			sum, err = readChecksum(ctx.Context(), c.blueprint.site, d)
+		}
+		if err != nil {
+			return "", fmt.Errorf("downloads.artifacts.%s.sha256.%s: is not given, and %w", artifact, d.arch, err)
+		}
+		return sum, nil
+	})
 }
 
 func readChecksum(ctx context.Context, site infra.Site, d download) (string, error) {

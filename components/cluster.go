@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -40,41 +41,49 @@ type ClusterComponent struct {
 	blueprint *Blueprint
 	identity  identity
 	access    kube.Access
+	account   infra.Account
 	live      rollout.Cluster
-	plan      rollout.ClusterPlan
-	network   *infra.Network
-	prepared  *gate
+	// sources are the user's resources whose ids are in the arguments.
+	sources []pulumi.Resource
+	// hardware is that of the cluster's own pools.
+	hardware []infra.Hardware
+	plan     rollout.ClusterPlan
+	network  *infra.Network
+	prepared *gate
 	// ready is nil while the cluster declares its own pools.
 	ready *gate
 
-	// declaring guards the two maps, for pools that are declared side by side.
+	// declaring guards the account and the three maps, for pools that are declared side by side.
 	declaring     sync.Mutex
 	addedPools    map[string]PoolArgs
 	keptChecksums map[string]string
+	keptImages    map[string]infra.Image
 	lastStates    sync.Map
 }
 
 // NewClusterComponent declares a cluster. Bad arguments, and changes that cannot
 // be made safely, give [Findings] before any machine is touched.
 func NewClusterComponent(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pulumi.ResourceOption) (*ClusterComponent, error) {
-	given := *cmp.Or(args, &ClusterArgs{})
+	ids := resolver{ctx: ctx}
+	given := ids.cluster(*cmp.Or(args, &ClusterArgs{}))
+	if ids.err != nil {
+		return nil, ids.err
+	}
 	given.Name = cmp.Or(given.Name, name)
 	blueprint, err := NewBlueprint(given)
 	if err != nil {
 		return nil, err
 	}
 	c := &ClusterComponent{
-		NodePools: map[string]*NodePoolComponent{}, name: name, blueprint: blueprint,
-		addedPools: map[string]PoolArgs{}, keptChecksums: map[string]string{},
+		NodePools: map[string]*NodePoolComponent{}, name: name, blueprint: blueprint, sources: ids.sources,
+		addedPools: map[string]PoolArgs{}, keptChecksums: map[string]string{}, keptImages: map[string]infra.Image{},
 	}
 	if err := ctx.RegisterComponentResource("slipway:index:ClusterComponent", name, c, opts...); err != nil {
 		return nil, err
 	}
-	for _, warning := range blueprint.Warnings {
-		_ = ctx.Log.Warn(warning.String(), &pulumi.LogArgs{Resource: c})
-	}
+	warn(ctx, c, blueprint.Warnings)
 	for _, step := range []func(*pulumi.Context) error{
-		c.declareSecrets, c.makePlan, c.keepChecksums, c.declareNetwork, c.declarePools, c.declareAddons,
+		c.declareSecrets, c.openCloud, c.makePlan, c.lookUp, c.declareNetwork, c.declarePreparation, c.declarePools, c.declareAddons,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -100,31 +109,38 @@ func (c *ClusterComponent) declareSecrets(ctx *pulumi.Context) (err error) {
 		return fmt.Errorf("reading the administrator's certificate: %w", err)
 	}
 	secrets := c.identity.Secrets
+	providerID, _, _ := strings.Cut(c.blueprint.site.ProviderID, "{")
 	c.access = kube.Access{
 		Cluster: c.blueprint.Args.Name, CACertificate: secrets.CA.Certificate, Admin: admin, EtcdCA: secrets.EtcdCA,
-		ProviderID: c.blueprint.site.ProviderID, AddonSelector: addons.Selector,
+		ProviderID: providerID, AddonSelector: addons.Selector,
 	}
-	c.live = rollout.Cluster{Machines: c.blueprint.Args.Cloud.Machines(c.identity.ID), Connect: c.access.Connect}
 	c.CACertificate = pulumi.String(secrets.CA.Certificate).ToStringOutput()
 	c.CertificatesExpire = pulumi.String(certificate.Leaf.NotAfter.UTC().Format(time.RFC3339)).ToStringOutput()
 	return nil
 }
 
 func (c *ClusterComponent) declareNetwork(ctx *pulumi.Context) (err error) {
-	args := c.blueprint.Args
-	policy, ranges := c.blueprint.Firewall()
-	c.network, err = args.Cloud.DeclareNetwork(ctx, c.name, infra.NetworkSpec{
-		ClusterID: c.identity.ID, CIDR: netip.MustParsePrefix(args.Network.CIDR), MTU: args.Network.MTU,
-		Firewall: policy.ForLoadBalancer(), Ranges: ranges,
-	}, pulumi.Parent(c))
+	if c.network != nil {
+		return nil
+	}
+	c.network, err = c.account.DeclareNetwork(ctx, c.blueprint.networkSpec(c.hardware), pulumi.Parent(c), pulumi.DependsOn(c.sources))
 	if err != nil {
 		return err
 	}
-	c.NetworkID, c.SubnetIDs, c.APIEndpoint = c.network.ID, c.network.SubnetIDs, c.network.Endpoint
-	c.Kubeconfig = pulumi.ToSecret(c.APIEndpoint.ApplyT(c.access.Kubeconfig)).(pulumi.StringOutput)
+	c.NetworkID, c.SubnetIDs = c.network.ID, c.network.SubnetIDs
+	c.APIEndpoint = c.network.Endpoint.ApplyT(c.blueprint.kubeconfigEndpoint).(pulumi.StringOutput)
+	c.Kubeconfig = c.kubeconfigFor(c.APIEndpoint)
+	c.tellRecords(ctx)
+	return nil
+}
 
+func (c *ClusterComponent) kubeconfigFor(endpoint pulumi.StringOutput) pulumi.StringOutput {
+	return pulumi.ToSecret(endpoint.ApplyT(c.access.Kubeconfig)).(pulumi.StringOutput)
+}
+
+func (c *ClusterComponent) declarePreparation(ctx *pulumi.Context) (err error) {
 	// The birth is in state by now, so the founder that this records always has one.
-	c.prepared, err = c.newGate(ctx, c.name+"-prepare-cluster", pulumi.Int(c.plan.Serial), c, []pulumi.Resource{c.network.Resource},
+	c.prepared, err = c.newGate(ctx, c.name+"-prepare-cluster", pulumi.Int(c.plan.Serial), c, slices.Concat(c.network.Ready, []pulumi.Resource{c.network.Resource}),
 		func(ctx context.Context, passedBefore bool) error {
 			if passedBefore && c.plan.Unrecorded {
 				return errors.New("the stack's state has a cluster of which the cloud holds no record; " +
@@ -153,7 +169,8 @@ func (c *ClusterComponent) declareAddons(ctx *pulumi.Context) error {
 		return err
 	}
 	c.Provider, err = kubernetes.NewProvider(ctx, c.name, &kubernetes.ProviderArgs{
-		Kubeconfig: c.Kubeconfig,
+		// Like the gates, it does not depend on DNS records, which may be new or not made yet.
+		Kubeconfig: c.kubeconfigFor(c.network.Endpoint),
 		// With it, a renewed kubeconfig replaces nothing.
 		ClusterIdentifier: pulumi.String(c.identity.ID),
 		// The provider fails if the API's schema takes 32 seconds, as it can from a busy new server.
@@ -168,7 +185,8 @@ func (c *ClusterComponent) declareAddons(ctx *pulumi.Context) error {
 	}}
 	cluster := c.blueprint.addons()
 
-	podNetwork, err := deployer.PodNetwork(ctx, cluster, c.network.NodeEndpoint, []pulumi.Resource{api})
+	nodeEndpoint := c.network.PrivateHost.ApplyT(c.blueprint.nodeEndpoint).(pulumi.StringOutput)
+	podNetwork, err := deployer.PodNetwork(ctx, cluster, nodeEndpoint, []pulumi.Resource{api})
 	if err != nil {
 		return err
 	}

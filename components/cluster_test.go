@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -30,29 +31,45 @@ import (
 // emptyCloud has nothing in it yet.
 type emptyCloud struct{ plainCloud }
 
-type noMachines struct{ rollout.Machines }
+type emptyAccount struct{ infra.Account }
 
-func (noMachines) Records(context.Context) (map[string]string, error) { return nil, nil }
-func (noMachines) List(context.Context) ([]rollout.Machine, error)    { return nil, nil }
-func (emptyCloud) Machines(string) rollout.Machines                   { return noMachines{} }
+func (emptyCloud) Open(*pulumi.Context, infra.Cluster) (infra.Account, error) {
+	return emptyAccount{}, nil
+}
 
-func (emptyCloud) DeclareNetwork(ctx *pulumi.Context, name string, _ infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error) {
+func (emptyAccount) Home() string                                       { return "plain" }
+func (emptyAccount) Records(context.Context) (map[string]string, error) { return nil, nil }
+func (emptyAccount) List(context.Context) ([]rollout.Machine, error)    { return nil, nil }
+
+func (emptyAccount) Survey(*pulumi.Context, *infra.Existing, []infra.Hardware) (infra.Survey, error) {
+	return infra.Survey{}, nil
+}
+
+func (emptyAccount) Place(*pulumi.Context, netip.Prefix, infra.Hardware) ([]string, error) {
+	return nil, nil
+}
+
+func (emptyAccount) FindImage(*pulumi.Context, infra.Hardware) (infra.Image, error) {
+	return infra.Image{ID: "image"}, nil
+}
+
+func (emptyAccount) DeclareNetwork(ctx *pulumi.Context, _ infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error) {
 	var network struct{ pulumi.CustomResourceState }
-	err := ctx.RegisterResource("plain:index:Network", name, nil, &network, opts...)
+	err := ctx.RegisterResource("plain:index:Network", "network", nil, &network, opts...)
 	return &infra.Network{
 		Resource: &network, ID: network.ID().ToStringOutput(), SubnetIDs: pulumi.StringArray{}.ToStringArrayOutput(),
-		NodeEndpoint: pulumi.String("inside:6443").ToStringOutput(), Endpoint: pulumi.String("https://outside:6443").ToStringOutput(),
+		PrivateHost: pulumi.String("inside").ToStringOutput(), Endpoint: pulumi.String("https://outside:6443").ToStringOutput(),
 	}, err
 }
 
-func (emptyCloud) DeclarePool(ctx *pulumi.Context, _ string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
+func (emptyAccount) DeclarePool(ctx *pulumi.Context, _ string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
 	pool := &infra.Pool{SecurityGroupID: pulumi.String("group").ToStringOutput(), Addresses: pulumi.StringMap{}}
 	for _, wanted := range spec.Machines {
 		var machine struct{ pulumi.CustomResourceState }
 		if err := ctx.RegisterResource("plain:index:Machine", wanted.Name, pulumi.Map{"userdata": wanted.Userdata}, &machine, opts...); err != nil {
 			return nil, err
 		}
-		pool.Machines = append(pool.Machines, &machine)
+		pool.Resources = append(pool.Resources, &machine)
 	}
 	return pool, nil
 }

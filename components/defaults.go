@@ -12,7 +12,10 @@ import (
 )
 
 const (
-	defaultCIDR        = "10.0.0.0/16"
+	defaultCIDR = "10.0.0.0/16"
+	// standInCIDR is that of an existing network, until it has been looked up.
+	standInCIDR        = "192.0.2.0/24"
+	defaultTTL         = 300
 	defaultBootTimeout = 10 * time.Minute
 	vxlanOverhead      = 50
 )
@@ -34,6 +37,7 @@ type defaults struct {
 	DownloadsBaseURL    string              `json:"downloadsBaseUrl,omitempty"`
 	ArtifactVersions    map[string]string   `json:"artifactVersions"`
 	RegistryMirrors     map[string][]string `json:"registryMirrors,omitempty"`
+	Zones               []string            `json:"zones,omitempty"`
 }
 
 func currentDefaults(args ClusterArgs) defaults {
@@ -44,9 +48,13 @@ func currentDefaults(args ClusterArgs) defaults {
 			versions[name] = artifact.DefaultVersion
 		}
 	}
+	cidr := defaultCIDR
+	if args.Network.Existing != nil {
+		cidr = ""
+	}
 	return defaults{
 		Distribution: "kubeadm", ClusterDomain: "cluster.local",
-		CIDR: defaultCIDR, PodCIDR: "10.42.0.0/16", ServiceCIDR: "10.43.0.0/16", MTU: cmp.Or(site.MTU, 1500),
+		CIDR: cidr, PodCIDR: "10.42.0.0/16", ServiceCIDR: "10.43.0.0/16", MTU: cmp.Or(site.MTU, 1500),
 		CNI: "flannel", NodeLocalDNS: true, NodeLocalDNSAddress: "169.254.20.10",
 		OS: cmp.Or(site.OS, "ubuntu-24.04"), Arch: cmp.Or(site.Arch, "amd64"),
 		DownloadsBaseURL: site.DownloadsBaseURL, ArtifactVersions: merged(versions, site.ArtifactVersions),
@@ -54,16 +62,23 @@ func currentDefaults(args ClusterArgs) defaults {
 	}
 }
 
-// siteOf falls back to the default network, so that a bad one is one finding and not many.
 func siteOf(args ClusterArgs) infra.Site {
 	if args.Cloud == nil {
 		return infra.Site{}
 	}
-	network, problem := networkRange.parse(args.Network.CIDR)
-	if problem != "" {
-		network = netip.MustParsePrefix(defaultCIDR)
+	return args.Cloud.Site(networkOf(args), args.Network.Existing != nil)
+}
+
+// networkOf falls back to a good range, so that a bad one is one finding and not many.
+func networkOf(args ClusterArgs) netip.Prefix {
+	switch network, problem := networkRangeOf(args).parse(args.Network.CIDR); {
+	case problem == "":
+		return network
+	case args.Network.Existing != nil:
+		return netip.MustParsePrefix(standInCIDR)
+	default:
+		return netip.MustParsePrefix(defaultCIDR)
 	}
-	return args.Cloud.Site(network)
 }
 
 // apply returns the arguments filled in and in canonical spelling. It leaves the caller's maps alone.
@@ -77,6 +92,7 @@ func (d defaults) apply(args ClusterArgs) ClusterArgs {
 	args.Network.PodCIDR = cmp.Or(args.Network.PodCIDR, d.PodCIDR)
 	args.Network.ServiceCIDR = cmp.Or(args.Network.ServiceCIDR, d.ServiceCIDR)
 	args.Network.MTU = cmp.Or(args.Network.MTU, d.MTU)
+	args.DNS = dnsDefaults(args.DNS, args.Name)
 	args.CNI.Name = strings.ToLower(cmp.Or(args.CNI.Name, d.CNI))
 	args.CNI.MTU = cmp.Or(args.CNI.MTU, args.Network.MTU-vxlanOverhead)
 
@@ -100,6 +116,23 @@ func (d defaults) apply(args ClusterArgs) ClusterArgs {
 	return args
 }
 
+func dnsDefaults(dns DNSArgs, cluster string) DNSArgs {
+	if dns.Zone = strings.ToLower(strings.TrimSuffix(dns.Zone, ".")); dns.Zone == "" {
+		return DNSArgs{}
+	}
+	inZone := func(name string) string {
+		name, absolute := strings.CutSuffix(strings.ToLower(name), ".")
+		if absolute || strings.HasSuffix("."+name, "."+dns.Zone) {
+			return name
+		}
+		return name + "." + dns.Zone
+	}
+	dns.APIName = inZone(cmp.Or(dns.APIName, "api."+cluster+"."+dns.Zone))
+	dns.PrivateAPIName = inZone(cmp.Or(dns.PrivateAPIName, "api-private."+cluster+"."+dns.Zone))
+	dns.TTL, dns.Managed = cmp.Or(dns.TTL, defaultTTL), cmp.Or(dns.Managed, new(true))
+	return dns
+}
+
 func (d defaults) applyToDownloads(given DownloadsArgs) DownloadsArgs {
 	downloads := DownloadsArgs{
 		BaseURL: strings.TrimRight(cmp.Or(given.BaseURL, d.DownloadsBaseURL), "/"),
@@ -120,7 +153,21 @@ func (d defaults) applyToDownloads(given DownloadsArgs) DownloadsArgs {
 }
 
 func (d defaults) applyToPool(pool, nodes PoolArgs) PoolArgs {
+	if pool.MachineType == "" && pool.MachineTypes == nil {
+		pool.MachineType, pool.MachineTypes = nodes.MachineType, nodes.MachineTypes
+	}
+	zones := asSet(firstGiven(pool.Zones, nodes.Zones))
+	if len(zones) == 0 {
+		zones = d.Zones
+	}
 	return PoolArgs{
+		MachineType: pool.MachineType, MachineTypes: asSet(pool.MachineTypes), Spot: cmp.Or(pool.Spot, nodes.Spot),
+		Image: cmp.Or(pool.Image, nodes.Image), RootVolume: mergedVolume(pool.RootVolume, nodes.RootVolume),
+		Zones: zones, NetworkID: cmp.Or(pool.NetworkID, nodes.NetworkID), SubnetIDs: firstGiven(pool.SubnetIDs, nodes.SubnetIDs),
+		PublicIP: cmp.Or(pool.PublicIP, nodes.PublicIP), SecurityGroups: firstGiven(pool.SecurityGroups, nodes.SecurityGroups),
+		InstanceProfile: cmp.Or(pool.InstanceProfile, nodes.InstanceProfile), KeyPair: cmp.Or(pool.KeyPair, nodes.KeyPair),
+
+		NTP:         NTPArgs{asSet(firstGiven(pool.NTP.Servers, nodes.NTP.Servers))},
 		Roles:       asSet(lowered(firstGiven(pool.Roles, nodes.Roles, []string{RoleWorker}))),
 		Count:       cmp.Or(pool.Count, nodes.Count, new(1)),
 		Arch:        canonicalArch(cmp.Or(pool.Arch, nodes.Arch, d.Arch)),
@@ -133,6 +180,13 @@ func (d defaults) applyToPool(pool, nodes PoolArgs) PoolArgs {
 		BootTimeout: cmp.Or(pool.BootTimeout, nodes.BootTimeout, defaultBootTimeout),
 		Revision:    cmp.Or(pool.Revision, nodes.Revision),
 	}
+}
+
+func mergedVolume(own, shared *VolumeArgs) *VolumeArgs {
+	if own == nil || shared == nil {
+		return cmp.Or(own, shared)
+	}
+	return &VolumeArgs{cmp.Or(own.Size, shared.Size), cmp.Or(own.Type, shared.Type), cmp.Or(own.Device, shared.Device)}
 }
 
 func canonicalArch(arch string) string {

@@ -33,8 +33,16 @@ func (f Findings) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// add records a fault. A nil value is not shown, and text is quoted.
-func (f *Findings) add(path string, value any, problem string, args ...any) {
+// Err returns the findings as an error, and nil if there are none.
+func (f Findings) Err() error {
+	if len(f) == 0 {
+		return nil
+	}
+	return f
+}
+
+// Add records a fault. A nil value is not shown, and text is quoted.
+func (f *Findings) Add(path string, value any, problem string, args ...any) {
 	finding := Finding{Path: path, Problem: fmt.Sprintf(problem, args...)}
 	if text, isText := value.(string); isText {
 		finding.Value = fmt.Sprintf("%q", text)
@@ -44,8 +52,9 @@ func (f *Findings) add(path string, value any, problem string, args ...any) {
 	*f = append(*f, finding)
 }
 
-func (f *Findings) warn(path string, value any, problem string, args ...any) {
-	f.add(path, value, problem, args...)
+// Warn is Add for a finding that stops nothing.
+func (f *Findings) Warn(path string, value any, problem string, args ...any) {
+	f.Add(path, value, problem, args...)
 	(*f)[len(*f)-1].Warning = true
 }
 
@@ -54,9 +63,9 @@ func (f *Findings) oneOf(path, value string, built []string, planned ...string) 
 	switch {
 	case slices.Contains(built, value):
 	case slices.Contains(planned, value):
-		f.add(path, value, "is not supported yet; use %s", strings.Join(built, " or "))
+		f.Add(path, value, "is not supported yet; use %s", strings.Join(built, " or "))
 	default:
-		f.add(path, value, "is not known; use %s", strings.Join(built, " or "))
+		f.Add(path, value, "is not known; use %s", strings.Join(built, " or "))
 	}
 }
 

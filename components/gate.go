@@ -81,3 +81,9 @@ func (c *ClusterComponent) progress(ctx *pulumi.Context, pools ...*NodePoolCompo
 func (c *ClusterComponent) log(ctx *pulumi.Context, about pulumi.Resource, message string) {
 	_ = ctx.Log.Info(message, &pulumi.LogArgs{Resource: about})
 }
+
+func warn(ctx *pulumi.Context, about pulumi.Resource, warnings Findings) {
+	for _, warning := range warnings {
+		_ = ctx.Log.Warn(warning.String(), &pulumi.LogArgs{Resource: about})
+	}
+}

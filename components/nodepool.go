@@ -6,9 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 
 	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/components/internal/rollout"
-	"github.com/slipway-iac/slipway/userdata"
 )
 
 // foundingSlack allows for the time between rendering the founder's userdata and its boot.
@@ -36,8 +33,9 @@ type NodePoolComponent struct {
 
 	// Generation is a hash of the pool's boot settings.
 	Generation pulumi.StringOutput
-	// Machines maps each machine's name, which is also its Node's, to its private address.
+	// Machines maps each machine's name to its private address. An Auto Scaling group has none, but a name in Group.
 	Machines        pulumi.StringMapOutput
+	Group           pulumi.StringOutput
 	SecurityGroupID pulumi.StringOutput
 
 	name     string
@@ -55,18 +53,27 @@ func NewNodePoolComponent(ctx *pulumi.Context, name string, args *NodePoolArgs, 
 		return nil, errors.New("NodePoolArgs.Cluster is required")
 	}
 	c, poolName := args.Cluster, cmp.Or(args.Name, name)
+	ids := resolver{ctx: ctx, sources: slices.Clone(c.sources)}
+	given := ids.pool(args.PoolArgs)
+	if ids.err != nil {
+		return nil, ids.err
+	}
 	c.declaring.Lock()
 	defer c.declaring.Unlock()
 
 	standalone, blueprint := c.ready != nil, c.blueprint
 	if standalone {
 		var err error
-		if blueprint, err = c.addPool(poolName, args.PoolArgs); err != nil {
+		if blueprint, err = c.addPool(poolName, given); err != nil {
 			return nil, err
 		}
 	}
+	hardware, err := c.place(ctx, blueprint, poolName)
+	if err != nil {
+		return nil, err
+	}
 	wanted := blueprint.wanted(poolName, c.identity.Secrets.DigestKey)
-	wanted.Standalone = standalone
+	wanted.Standalone, wanted.Zones = standalone, hardware.Zones
 	p := &NodePoolComponent{
 		name: name, cluster: c, plan: rollout.PlanPool(wanted, c.plan.Remaining),
 		deadline: sync.OnceValue(func() time.Time { return time.Now().Add(wanted.BootTimeout) }),
@@ -77,19 +84,17 @@ func NewNodePoolComponent(ctx *pulumi.Context, name string, args *NodePoolArgs, 
 	if err := ctx.RegisterComponentResource("slipway:index:NodePoolComponent", name, p, opts...); err != nil {
 		return nil, err
 	}
-	for _, warning := range blueprint.Warnings {
-		if !slices.Contains(c.blueprint.Warnings, warning) && strings.HasPrefix(warning.Path, "nodePools."+poolName+".") {
-			_ = ctx.Log.Warn(warning.String(), &pulumi.LogArgs{Resource: p})
-		}
+	if standalone {
+		warn(ctx, p, slices.DeleteFunc(slices.Clone(blueprint.Warnings), func(w Finding) bool { return slices.Contains(c.blueprint.Warnings, w) }))
 	}
-	if err := p.declareMachines(ctx, blueprint); err != nil {
+	if err := p.declareMachines(ctx, blueprint, hardware, ids.sources); err != nil {
 		return nil, err
 	}
 	if !standalone {
 		// The cluster declares the gate, after the pod network that it waits for.
 		return p, nil
 	}
-	_, err := p.declareReadyGate(ctx, []pulumi.Resource{c.ready})
+	_, err = p.declareReadyGate(ctx, []pulumi.Resource{c.ready})
 	return p, err
 }
 
@@ -112,9 +117,13 @@ func (c *ClusterComponent) addPool(name string, pool PoolArgs) (*Blueprint, erro
 	return blueprint, nil
 }
 
-func (p *NodePoolComponent) declareMachines(ctx *pulumi.Context, blueprint *Blueprint) error {
+func (p *NodePoolComponent) declareMachines(ctx *pulumi.Context, blueprint *Blueprint, hardware infra.Hardware, sources []pulumi.Resource) error {
 	c, poolName := p.cluster, p.plan.Pool.Name
 	checksums, err := c.checksums(ctx, blueprint, poolName, p.plan.HasWork)
+	if err != nil {
+		return err
+	}
+	image, err := c.image(ctx, blueprint, p.plan)
 	if err != nil {
 		return err
 	}
@@ -131,44 +140,45 @@ func (p *NodePoolComponent) declareMachines(ctx *pulumi.Context, blueprint *Blue
 	}
 
 	_, ranges := blueprint.Firewall()
-	spec := infra.PoolSpec{Name: poolName, Network: c.network, Firewall: blueprint.PoolFirewall(poolName), Ranges: ranges, Prepared: p.prepared}
+	spec := infra.PoolSpec{Hardware: hardware, Boot: image, Firewall: blueprint.PoolFirewall(poolName), Ranges: ranges, Prepared: p.prepared}
 	joiner := p.userdata(blueprint, checksums, false)
 	for _, slot := range p.plan.Slots {
-		machine := infra.MachineSpec{Name: slot.Name, Tags: slot.Tags, Userdata: joiner}
+		machine := infra.MachineSpec{Slot: slot, Userdata: joiner}
 		if !c.plan.Founded && slot.Name == c.plan.Founder {
 			machine.Userdata = p.userdata(blueprint, checksums, true)
 		}
 		spec.Machines = append(spec.Machines, machine)
 	}
-	declared, err := blueprint.Args.Cloud.DeclarePool(ctx, p.name, spec, pulumi.Parent(p))
+	if p.plan.Pool.Grouped {
+		spec.Group = &infra.GroupSpec{MaxSize: p.plan.Pool.Count, Tags: p.plan.Pool.Tags(0), Userdata: joiner}
+	}
+	declared, err := c.account.DeclarePool(ctx, p.name, spec, pulumi.Parent(p), pulumi.DependsOn(sources))
 	if err != nil {
 		return err
 	}
-	p.machines, p.Machines, p.SecurityGroupID = declared.Machines, declared.Addresses.ToStringMapOutput(), declared.SecurityGroupID
-	p.Generation = pulumi.String(p.plan.Pool.Generation).ToStringOutput()
-	return nil
+	p.machines, p.Machines, p.SecurityGroupID = declared.Resources, declared.Addresses.ToStringMapOutput(), declared.SecurityGroupID
+	p.Generation, p.Group = pulumi.String(p.plan.Pool.Generation).ToStringOutput(), pulumi.String(declared.Group).ToStringOutput()
+	if !p.plan.Pool.Grouped {
+		return nil
+	}
+	filled, err := c.newGate(ctx, p.name+"-fill-group", pulumi.Int(p.plan.Serial), p, slices.Concat(p.machines, []pulumi.Resource{p.prepared}),
+		func(ctx context.Context, _ bool) error { return c.live.FillGroup(ctx, p.plan) })
+	p.machines = append(p.machines, filled)
+	return err
 }
 
 func (p *NodePoolComponent) userdata(blueprint *Blueprint, checksums map[string]string, founder bool) pulumi.StringOutput {
-	network := p.cluster.network
-	return pulumi.ToSecret(pulumi.All(network.NodeEndpoint, network.Endpoint).ApplyT(func(endpoints []any) (string, error) {
-		endpoint, err := url.Parse(endpoints[1].(string))
-		if err != nil {
-			return "", err
-		}
-		values := bootValues{
-			secrets: p.cluster.identity.Secrets, checksums: checksums,
-			nodeEndpoint: endpoints[0].(string), endpointHost: endpoint.Hostname(),
-		}
+	return pulumi.ToSecret(p.cluster.apiHosts().ApplyT(func(hosts any) (string, error) {
+		values := bootValues{secrets: p.cluster.identity.Secrets, checksums: checksums, hosts: hosts.(apiHosts)}
 		if founder {
 			values.foundUntil = time.Now().Add(foundingSlack + p.plan.Pool.BootTimeout)
 		}
-		text, err := userdata.CloudConfig(blueprint.node(p.plan.Pool.Name, values))
-		if err != nil {
+		packed, err := blueprint.packedUserdata(p.plan.Pool.Name, values)
+		// Preview has checked an estimate. What is too large is never sent: Nova's refusal would quote it.
+		if err = errors.Join(err, blueprint.checkUserdataSize(p.plan.Pool.Name, len(packed)).Err()); err != nil {
 			return "", err
 		}
-		packed, err := userdata.Compress(text)
-		return base64.StdEncoding.EncodeToString(packed), err
+		return base64.StdEncoding.EncodeToString(packed), nil
 	})).(pulumi.StringOutput)
 }
 
@@ -188,6 +198,6 @@ func (p *NodePoolComponent) declareReadyGate(ctx *pulumi.Context, after []pulumi
 		return nil, err
 	}
 	return ready, ctx.RegisterResourceOutputs(p, pulumi.Map{
-		"generation": p.Generation, "machines": p.Machines, "securityGroupId": p.SecurityGroupID, "ready": ready.passed,
+		"generation": p.Generation, "machines": p.Machines, "group": p.Group, "securityGroupId": p.SecurityGroupID, "ready": ready.passed,
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/slipway-iac/slipway/components/internal/rollout"
 )
@@ -18,19 +19,15 @@ type birth struct {
 // makePlan observes the cluster and plans all of its own pools, so that every
 // refusal comes before any change.
 func (c *ClusterComponent) makePlan(ctx *pulumi.Context) error {
-	seen, err := c.live.Observe(ctx.Context())
+	seen, err := c.observe(ctx)
 	if err != nil {
 		return err
 	}
-	// A birth belongs to its founder: until the API has answered, anything may still change.
-	if seen.Founded {
-		if err := c.recallBirth(ctx, seen.Founder()); err != nil {
-			return err
-		}
-	}
 	var wanted []rollout.Pool
-	for _, name := range sortedKeys(c.blueprint.Args.NodePools) {
-		wanted = append(wanted, c.blueprint.wanted(name, c.identity.Secrets.DigestKey))
+	for _, hardware := range c.hardware {
+		pool := c.blueprint.wanted(hardware.Pool, c.identity.Secrets.DigestKey)
+		pool.Zones = hardware.Zones
+		wanted = append(wanted, pool)
 	}
 	c.plan = rollout.PlanCluster(wanted, seen)
 	if refused := refusals(c.plan.Pools...); len(refused) > 0 {
@@ -43,6 +40,36 @@ func (c *ClusterComponent) makePlan(ctx *pulumi.Context) error {
 		c.log(ctx, c, "the cluster's API never answered, and its machines will be made again, because "+c.plan.Abandoned)
 	}
 	return err
+}
+
+// observe also settles the blueprint, and where its pools go.
+func (c *ClusterComponent) observe(ctx *pulumi.Context) (rollout.Observation, error) {
+	seen, unseen := c.live.Observe(ctx.Context())
+	mayBeShutOut := unseen != nil && seen.Founded && c.live.Unreachable != "" && !ctx.DryRun()
+	if unseen != nil && !mayBeShutOut {
+		return seen, unseen
+	}
+	// A birth belongs to its founder: until the API has answered, anything may still change.
+	if seen.Founded {
+		if err := c.recallBirth(ctx, seen.Founder()); err != nil {
+			return seen, err
+		}
+	}
+	if err := c.placePools(ctx); err != nil || unseen == nil {
+		return seen, err
+	}
+
+	// An operator with a new address needs the new firewall.apiFrom before anything can be planned.
+	c.log(ctx, c, "the API does not answer; updating the network and its firewall, and trying again")
+	if err := c.declareNetwork(ctx); err != nil {
+		return seen, err
+	}
+	for _, resource := range c.network.Ready {
+		if _, err := internals.UnsafeAwaitOutput(ctx.Context(), resource.URN()); err != nil {
+			return seen, err
+		}
+	}
+	return c.live.Observe(ctx.Context())
 }
 
 func (c *ClusterComponent) keepBirth(ctx *pulumi.Context, founder string) (birth, error) {
@@ -58,17 +85,7 @@ func (c *ClusterComponent) recallBirth(ctx *pulumi.Context, founder string) erro
 	if c.blueprint, err = newBlueprint(c.blueprint.given, born.Defaults); err != nil {
 		return err
 	}
-	var refused Findings
-	fixed := c.blueprint.fixedSettings()
-	for _, key := range sortedKeys(born.Fixed) {
-		if fixed[key] != born.Fixed[key] {
-			refused.add(key, fixed[key], "cannot replace %q on a running cluster; put it back, or make a new stack", born.Fixed[key])
-		}
-	}
-	if len(refused) > 0 {
-		return refused
-	}
-	return nil
+	return refuseChanges(born.Fixed, c.blueprint.fixedSettings(), "on a running cluster; put it back, or make a new stack")
 }
 
 // refusals names the changes that would take machines out of a running cluster.
@@ -80,7 +97,7 @@ func refusals(plans ...rollout.PoolPlan) Findings {
 			machines[removal.Reason] = append(machines[removal.Reason], removal.Machine.Name)
 		}
 		for _, reason := range sortedKeys(machines) {
-			refused.add("nodePools."+plan.Pool.Name, nil,
+			refused.Add("nodePools."+plan.Pool.Name, nil,
 				"%s, and Slipway cannot yet change, replace or remove a running node (%s); undo the change, or add a new pool",
 				reason, summary(machines[reason]))
 		}

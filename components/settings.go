@@ -18,7 +18,7 @@ import (
 // fixedSettings cannot change once the cluster is founded.
 func (b *Blueprint) fixedSettings() map[string]string {
 	a := b.Args
-	return map[string]string{
+	return withoutUnset(map[string]string{
 		"name":                     a.Name,
 		"kubernetes.distribution":  a.Kubernetes.Distribution,
 		"kubernetes.clusterDomain": a.Kubernetes.ClusterDomain,
@@ -26,7 +26,41 @@ func (b *Blueprint) fixedSettings() map[string]string {
 		"network.podCidr":          a.Network.PodCIDR,
 		"network.serviceCidr":      a.Network.ServiceCIDR,
 		"cni.name":                 a.CNI.Name,
+		"dns.apiName":              a.DNS.APIName,
+		"dns.privateApiName":       a.DNS.PrivateAPIName,
+		"dns.managed":              flagText(isTrue(a.DNS.Managed)),
+	})
+}
+
+// homeSettings name or replace a real cloud's network and load balancer. They cannot change from the first `pulumi up` on.
+func (b *Blueprint) homeSettings() map[string]string {
+	if b.site.InContainer {
+		return nil
 	}
+	settings := merged(b.site.Fixed, map[string]string{"name": b.Args.Name, "network.privateApi": flagText(b.Args.Network.PrivateAPI)})
+	if existing := b.existing(); existing != nil {
+		settings["network.existing.networkId"] = existing.NetworkID
+	} else {
+		settings["network.cidr"] = b.Args.Network.CIDR
+	}
+	return withoutUnset(settings)
+}
+
+// hardwareSettings leave out zones: a new one replaces nothing.
+func (b *Blueprint) hardwareSettings(poolName string) map[string]string {
+	h := b.hardware(poolName)
+	settings := merged(b.site.Boot, map[string]string{
+		"machineType": listText(h.Types), "spot": flagText(h.Spot), "image": h.Image, "publicIp": flagText(h.PublicIP),
+		"networkId": h.NetworkID, "subnetIds": listText(h.SubnetIDs), "securityGroups": listText(h.SecurityGroups),
+		"instanceProfile": h.InstanceProfile, "keyPair": h.KeyPair,
+	})
+	if volume := h.RootVolume; volume != nil {
+		settings["rootVolume"] = listText([]string{strconv.Itoa(volume.Size), volume.Type, volume.Device})
+	}
+	if h.Server {
+		maps.Copy(settings, b.site.ServerBoot)
+	}
+	return settings
 }
 
 // bootSettings take a new machine to change.
@@ -47,7 +81,9 @@ func (b *Blueprint) bootSettings(poolName string) map[string]string {
 		"kubeletArgs":        mapText(pool.KubeletArgs),
 		"sysctls":            mapText(pool.Sysctls),
 		"revision":           pool.Revision,
+		"ntp.servers":        listText(pool.NTP.Servers),
 	})
+	maps.Copy(settings, b.hardwareSettings(poolName))
 	if address := b.nodeLocalDNS(); address.IsValid() {
 		settings["addons.nodeLocalDns"] = address.String()
 	}
@@ -70,8 +106,13 @@ func (b *Blueprint) liveSettings(poolName string) map[string]string {
 			rules = append(rules, fmt.Sprint(rule.Protocol, " ", rule.Ports, " ", asSet(rule.From)))
 		}
 	}
+	var apiFrom []string
+	if b.site.VirtualAddress && pool.isServer() {
+		apiFrom = asSet(b.Args.Firewall.APIFrom)
+	}
 	return withoutUnset(map[string]string{
-		"sshKeys": listText(pool.SSHKeys), "labels": mapText(pool.Labels), "taints": listText(taints),
+		"firewall.apiFrom": listText(apiFrom),
+		"sshKeys":          listText(pool.SSHKeys), "labels": mapText(pool.Labels), "taints": listText(taints),
 		"firewall.sshFrom":       listText(asSet(b.Args.Firewall.SSHFrom)),
 		"firewall.nodePortsFrom": listText(asSet(b.Args.Firewall.NodePortsFrom)),
 		"firewall.rules":         listText(asSet(rules)),
@@ -88,7 +129,7 @@ func (b *Blueprint) wanted(poolName, key string) rollout.Pool {
 	pool, boot := b.Args.NodePools[poolName], b.bootSettings(poolName)
 	_, apiLabels := splitLabels(poolName, pool)
 	return rollout.Pool{
-		Cluster: b.Args.Name, Name: poolName, Server: pool.isServer(), Count: *pool.Count,
+		Cluster: b.Args.Name, Name: poolName, Server: pool.isServer(), Count: *pool.Count, Grouped: b.site.GroupsWorkers && !pool.isServer(),
 		Generation: digest(mapText(boot))[:6], Settings: mapValues(merged(boot, b.liveSettings(poolName)), digest),
 		Version: "v" + b.Args.Kubernetes.Version, APILabels: apiLabels, BootTimeout: pool.BootTimeout,
 	}
@@ -97,6 +138,13 @@ func (b *Blueprint) wanted(poolName, key string) rollout.Pool {
 func withoutUnset(settings map[string]string) map[string]string {
 	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
 	return settings
+}
+
+func flagText(flag bool) string {
+	if flag {
+		return "true"
+	}
+	return ""
 }
 
 // listText is unambiguous, and empty for an empty list.

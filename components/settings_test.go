@@ -8,7 +8,6 @@ import (
 
 	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/components/internal/rollout"
-	"github.com/slipway-iac/slipway/userdata/firewall"
 )
 
 // plainCloud has real machines and no defaults of its own.
@@ -16,9 +15,10 @@ type plainCloud struct{ Cloud }
 
 func (plainCloud) Check(ClusterArgs) Findings { return nil }
 
-func (plainCloud) Site(network netip.Prefix) infra.Site {
-	all := []netip.Prefix{network}
-	return infra.Site{ProviderID: "plain://", Ranges: firewall.Ranges{firewall.Cluster: all, firewall.Servers: all, firewall.LoadBalancer: all}}
+func (plainCloud) Review(*Blueprint) Findings { return nil }
+
+func (plainCloud) Site(network netip.Prefix, _ bool) infra.Site {
+	return infra.Site{ProviderID: "plain://", Ranges: infra.SharedRanges(network)}
 }
 
 func plainArgs(changes ...func(*ClusterArgs)) ClusterArgs {

@@ -36,3 +36,22 @@ func keep[T any](ctx *pulumi.Context, name string, first T, opts ...pulumi.Resou
 	}
 	return kept, nil
 }
+
+// keepLookUp keeps the first answer to a look-up. A failed one matters only while the state has no answer yet.
+func keepLookUp[T comparable](ctx *pulumi.Context, c *ClusterComponent, name string, lookUp func() (T, error)) (T, error) {
+	var none T
+	answer, failure := lookUp()
+	if failure != nil {
+		answer = none
+	}
+	guard, err := ctx.RegisterResourceHook(c.hookName(name), func(*pulumi.ResourceHookArgs) error { return failure }, nil)
+	if err != nil {
+		return none, err
+	}
+	kept, err := keep(ctx, name, answer, pulumi.Parent(c),
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{guard}}))
+	if kept == none && failure != nil {
+		return none, failure
+	}
+	return kept, err
+}

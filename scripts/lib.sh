@@ -68,7 +68,7 @@ conda_prefix() {
 }
 
 # Tools are keyed by their sources, so a changed version is built again and nothing else is.
-tools=$SLIPWAY_CACHE/tools/$(digest "$root"/tools/go.mod "$root"/tools/*/go.mod "$root"/tools/*/*.go)
+tools=$SLIPWAY_CACHE/tools/$(digest "$root"/tools/{,resource-kubernetes/}go.mod "$root"/tools/{coredns,flanneld,language-go,resource-kubernetes}/*.go)
 
 # goflags MODULE_FOLDER. Building and linting use the same, or each would compile the module's dependencies.
 goflags() {
@@ -87,3 +87,11 @@ build_tool() {
 
 # module_version FOLDER MODULE
 module_version() { go list -C "$root/$1" -m -f '{{.Version}}' "$2"; }
+
+# install_plugin NAME-VERSION FILE... leaves the plugin's folder in $plugin.
+install_plugin() {
+  plugin=$PULUMI_HOME/plugins/resource-$1
+  shift
+  mkdir -p "$plugin"
+  ln -sf "$@" "$plugin/"
+}

@@ -8,7 +8,7 @@ golangci=$(conda_prefix golangci-lint-2.12.2 golangci-lint=2.12.2)/bin/golangci-
 shellcheck=$(conda_prefix shellcheck-0.11.0 shellcheck=0.11.0)/bin/shellcheck
 
 git ls-files -z '*.sh' .ci/run | xargs -0 "$shellcheck" --external-sources
-for module in . tools tools/resource-kubernetes; do
+for module in . tools tools/resource-{kubernetes,terraform}; do
   say "Linting $module"
-  (export GOFLAGS && GOFLAGS=$(goflags "$module") && cd "$module" && "$golangci" run --config "$root/.golangci.yml" ./... && go vet -tags long ./...)
+  (export GOFLAGS && GOFLAGS=$(goflags "$module") && cd "$module" && "$golangci" run --config "$root/.golangci.yml" ./... && go vet -tags long,clouds ./...)
 done

@@ -18,7 +18,7 @@ if [[ ! -d $image ]]; then
   as_root install -d -m 0755 /var/lib/slipway /var/lib/slipway/images "$image.partial"
   # In a mount namespace of its own, so that an interrupted build leaves nothing mounted.
   as_root unshare --mount mmdebstrap --quiet --mode=root --variant=minbase \
-    --include=systemd,systemd-sysv,dbus,cloud-init,iptables,iproute2,curl,ca-certificates,procps,openssh-server,sudo \
+    --include=systemd,systemd-sysv,dbus,cloud-init,iptables,iproute2,curl,ca-certificates,procps,openssh-server,sudo,keepalived,chrony \
     --dpkgopt='force-unsafe-io' --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
     --dpkgopt='path-exclude=/usr/share/locale/*' \
     --customize-hook="$(printf '%q' "$recipe/customize.sh") \"\$1\"" \

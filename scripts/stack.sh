@@ -8,6 +8,7 @@ shift 2
 cd "$root"
 
 file=Pulumi.$stack.yaml
+state=$private/state/.pulumi/stacks/slipway/$stack.json
 kubeconfig=kubeconfig
 [[ $stack == dev ]] || kubeconfig=kubeconfig.$stack
 why_root="to make the local machines' network namespaces, mounts and containers"
@@ -35,7 +36,10 @@ select_stack() {
   grep -q '^encryptionsalt:' "$file" || { echo && cat "$salt"; } >>"$config"
 }
 
-stack_exists() { [[ -e $private/state/.pulumi/stacks/slipway/$stack.json ]]; }
+stack_exists() { [[ -e $state ]]; }
+
+# has_resources PROVIDER
+has_resources() { grep -q "\"pulumi:providers:$1\"" "$state"; }
 
 output() { pulumi stack output --stack "$stack" --show-secrets "$1"; }
 
@@ -56,15 +60,18 @@ set_up() {
   go build -ldflags '-s -w' -o "$private/bin/" ./cmd/slipway
   effective=$(slipway check "$file" 2>"$private/findings") || die "$file has faults:"$'\n'"$(cat "$private/findings")"
   version=$(sed -n '/^  "kubernetes": {/,/^  }/s/.*"version": "\(.*\)".*/\1/p' <<<"$effective")
+  cloud=$(sed -n 's/^  "cloud": "\(.*\)".*/\1/p' <<<"$effective")
   scripts/toolchain.sh
-  scripts/mirror.sh "$version"
+  if [[ $cloud == local ]]; then scripts/mirror.sh "$version"; else scripts/cloud-plugin.sh "$cloud"; fi
 }
 
 up() {
   set_up
   select_stack
-  ask_for_root "$why_root"
-  start_if_stopped
+  if [[ $cloud == local ]]; then
+    ask_for_root "$why_root"
+    start_if_stopped
+  fi
   pulumi up --stack "$stack" --config-file "$config" --yes --skip-preview --suppress-outputs "$@"
   output kubeconfig >"$kubeconfig"
   printf '\nThe cluster is ready. To use it, paste:\n\n  export KUBECONFIG=%q PATH=%q:"%s"; kubectl get nodes\n\n' \
@@ -75,7 +82,11 @@ down() {
   if stack_exists; then
     scripts/toolchain.sh
     select_stack
-    ask_for_root "${why_root/make/remove}"
+    # By the state, since the stack file may have changed.
+    if has_resources slipway-local; then ask_for_root "${why_root/make/remove}"; fi
+    for cloud in aws openstack; do
+      if has_resources "$cloud"; then scripts/cloud-plugin.sh "$cloud"; fi
+    done
     pulumi destroy --stack "$stack" --config-file "$config" --yes --skip-preview --suppress-outputs "$@"
   else
     say "Stack $stack was never brought up"

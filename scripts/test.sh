@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: test.sh [GO_TEST_FLAG...] PACKAGE
-# Runs go test with the test bed on PATH.
+# Runs go test with the test bed on PATH. TEST_WRAPPER is a command to run ./tests under.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 cd "$root"
@@ -16,5 +16,6 @@ if [[ ${!#} == ./... ]]; then
 fi
 
 ask_for_root "to run ./tests, which makes network namespaces and sends packets from inside machines"
-((EUID == 0)) || flags+=(-exec "sudo --preserve-env=CI,SLIPWAY_CACHE,PULUMI_HOME,KUBERNETES env 'PATH=$PATH:/usr/sbin:/sbin'")
-go test "${flags[@]}" -count 1 -v ./tests
+sudo=
+((EUID == 0)) || sudo="sudo --preserve-env=CI,SLIPWAY_CACHE,SLIPWAY_OPENSTACK,PULUMI_HOME,KUBERNETES"
+go test "${flags[@]}" -exec "$sudo env 'PATH=$PATH:/usr/sbin:/sbin' ${TEST_WRAPPER:-}" -count 1 -v ./tests

@@ -48,14 +48,6 @@ install_slipway() {
   mv -f "$plugin/slipway-local" "$plugin/pulumi-resource-slipway-local"
 }
 
-# install_plugin NAME-VERSION FILE...
-install_plugin() {
-  plugin=$PULUMI_HOME/plugins/resource-$1
-  shift
-  mkdir -p "$plugin"
-  ln -sf "$@" "$plugin/"
-}
-
 install_cli
 install_kubernetes_plugin
 install_slipway

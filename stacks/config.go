@@ -14,7 +14,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/slipway-iac/slipway/components"
+	"github.com/slipway-iac/slipway/components/aws"
 	"github.com/slipway-iac/slipway/components/local"
+	"github.com/slipway-iac/slipway/components/openstack"
 )
 
 // namespace prefixes every top-level key.
@@ -24,12 +26,16 @@ const namespace = "slipway"
 type config struct {
 	Cloud                  string `yaml:"cloud"`
 	components.ClusterArgs `yaml:",inline"`
-	Local                  local.Args `yaml:"local"`
+	Local                  local.Args     `yaml:"local,omitempty"`
+	AWS                    aws.Args       `yaml:"aws,omitempty"`
+	OpenStack              openstack.Args `yaml:"openstack,omitempty"`
 }
 
 // clouds is the one place that knows them all.
 var clouds = map[string]func(config) components.Cloud{
-	"local": func(c config) components.Cloud { return local.New(c.Local) },
+	"local":     func(c config) components.Cloud { return local.New(c.Local) },
+	"aws":       func(c config) components.Cloud { return aws.New(c.AWS) },
+	"openstack": func(c config) components.Cloud { return openstack.New(c.OpenStack) },
 }
 
 // Stack is a configuration that has passed every check that needs no state.
@@ -50,10 +56,13 @@ func load(stackName string, keys *yaml.Node, earlier components.Findings) (*Stac
 
 	if newCloud, built := clouds[c.Cloud]; built {
 		c.ClusterArgs.Cloud = newCloud(c)
-	} else if slices.Contains(plannedClouds, c.Cloud) {
-		d.add("cloud", fmt.Sprintf("%q", c.Cloud), "is not supported yet; use local")
 	} else if c.Cloud != "" {
-		d.add("cloud", fmt.Sprintf("%q", c.Cloud), "is not known; use local")
+		d.add("cloud", fmt.Sprintf("%q", c.Cloud), "is not known; use local, aws or openstack")
+	}
+	for name, section := range fieldsOf(reflect.ValueOf(c)) {
+		if _, isCloud := clouds[name]; isCloud && name != c.Cloud && c.ClusterArgs.Cloud != nil && !section.IsZero() {
+			d.add(name, "", "does not apply to cloud "+c.Cloud+"; remove it")
+		}
 	}
 
 	blueprint, err := components.NewBlueprint(c.ClusterArgs)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/agext/levenshtein"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/slipway-iac/slipway/components"
@@ -105,6 +106,9 @@ func (d *decoder) decodeList(node *yaml.Node, into reflect.Value, path string) {
 	for i, item := range items {
 		value, faults := reflect.New(into.Type().Elem()).Elem(), len(d.findings)+len(d.skipped)
 		d.decode(item, value, fmt.Sprintf("%s[%d]", path, i))
+		if value.Kind() == reflect.Interface && value.IsNil() && len(d.findings)+len(d.skipped) == faults {
+			d.add(fmt.Sprintf("%s[%d]", path, i), "", "is empty; give an id, or remove it")
+		}
 		if len(d.findings)+len(d.skipped) == faults {
 			into.Set(reflect.Append(into, value))
 		}
@@ -120,6 +124,10 @@ func (d *decoder) decodeScalar(node *yaml.Node, into reflect.Value, path string)
 	switch target := into.Addr().Interface().(type) {
 	case *string:
 		*target = text
+	case *pulumi.StringInput:
+		if text != "" {
+			*target = pulumi.String(text)
+		}
 	case *time.Duration:
 		duration, err := time.ParseDuration(text)
 		if *target = duration; err != nil || duration <= 0 {

@@ -19,7 +19,7 @@ func Run(ctx *pulumi.Context) error {
 	}
 	pools, groups := pulumi.Map{}, pulumi.StringMap{}
 	for name, pool := range cluster.NodePools {
-		pools[name] = pulumi.Map{"generation": pool.Generation, "machines": pool.Machines}
+		pools[name] = pulumi.Map{"generation": pool.Generation, "machines": pool.Machines, "group": pool.Group}
 		groups[name] = pool.SecurityGroupID
 	}
 	ctx.Export("kubeconfig", cluster.Kubeconfig)

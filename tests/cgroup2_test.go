@@ -19,7 +19,7 @@ func TestOnCgroupV2(t *testing.T) {
 	wantAll(t, node.shell(t, "cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/kubepods.slice/cgroup.controllers"), "4294967296\n", "cpu", "memory")
 	// Unlike some hosts' kernels, Debian's has dummy links.
 	wantAll(t, node.shell(t, "ip -d link show nodelocaldns"), "dummy")
-	s.deployWorkloads(t, node, node)
+	s.deployWorkloads(t, node.Name, node.Name)
 	s.wantBlob(t, "web")
 
 	must(s.Destroy(t.Context()))(t)

@@ -121,7 +121,7 @@ func testBrokenAddon(t *testing.T, s *stack) {
 	s.configure(t, fourNodes+"\nslipway:nodes: {bootTimeout: 45s}\nslipway:addons: {nodeLocalDns: {image: docker.io/library/missing:1}}")
 	wantAll(t, s.upFails(t), "waiting for the add-ons to be available", "node-local-dns: ", `docker.io/library/missing:1`)
 	// The old pods never left, so names still resolve.
-	s.deployWorkloads(t, s.machines(t, "workers")[0], s.machines(t, "workers")[0])
+	s.deployWorkloads(t, s.machines(t, "workers")[0].Name, s.machines(t, "workers")[0].Name)
 	s.wantBlob(t, "web")
 	s.configure(t, fourNodes)
 	s.up(t)
@@ -204,7 +204,7 @@ func TestLongLibrary(t *testing.T) {
 	s.up(t)
 	s.wantReadyNodes(t, 2)
 	s.wantNoChanges(t)
-	s.deployWorkloads(t, s.machines(t, "extra")[0], s.machines(t, "control")[0])
+	s.deployWorkloads(t, s.machines(t, "extra")[0].Name, s.machines(t, "control")[0].Name)
 	s.wantBlob(t, "web")
 	wantAll(t, must(s.inPod("client", "cat /etc/resolv.conf"))(t), "nameserver 10.43.0.10")
 

@@ -30,6 +30,8 @@ type stack struct {
 	// printed is everything that Pulumi has shown.
 	printed strings.Builder
 	outputs auto.OutputMap
+	// proxy leads to the API of a cluster on a real cloud.
+	proxy string
 }
 
 func newStack(t *testing.T, name, config string, opts ...auto.LocalWorkspaceOption) *stack {
@@ -72,7 +74,11 @@ func (s *stack) configure(t *testing.T, config string) {
 	check(t, os.WriteFile(s.file(), []byte(s.salt+stackFile(config)), 0o600))
 }
 
+// stackFile takes a whole file as it is, and makes keys part of one for the local cloud.
 func stackFile(config string) string {
+	if strings.HasPrefix(config, "config:") {
+		return config
+	}
 	return fmt.Sprintf("config:\n  slipway:cloud: local\n  slipway:kubernetes: {version: %s, tlsSans: [api.example.org]}%s\n",
 		kubernetesVersion(), strings.ReplaceAll(config, "\n", "\n  "))
 }
@@ -140,7 +146,7 @@ func (s *stack) machines(t *testing.T, pool string) []machine {
 }
 
 func (s *stack) kubectlWords(args ...string) []string {
-	return slices.Concat([]string{"kubectl", "--kubeconfig", s.path("kubeconfig"), "--cache-dir", s.path("kubectl-cache")}, args)
+	return slices.Concat([]string{"env", "HTTPS_PROXY=" + s.proxy, "kubectl", "--kubeconfig", s.path("kubeconfig"), "--cache-dir", s.path("kubectl-cache")}, args)
 }
 
 func (s *stack) kubectl(t *testing.T, args ...string) string {

@@ -35,9 +35,9 @@ spec:
   containers: [{name: client, image: busybox, command: [sleep, inf]}]
 `
 
-func (s *stack) deployWorkloads(t *testing.T, webNode, clientNode machine) {
+func (s *stack) deployWorkloads(t *testing.T, webNode, clientNode string) {
 	t.Helper()
-	must(try(fmt.Sprintf(workloads, webNode.Name, webNodePort, clientNode.Name), s.kubectlWords("apply", "-f", "-")...))(t)
+	must(try(fmt.Sprintf(workloads, webNode, webNodePort, clientNode), s.kubectlWords("apply", "-f", "-")...))(t)
 	s.kubectl(t, "wait", "--for=condition=Ready", "--timeout=4m", "pod/web", "pod/client")
 }
 
@@ -64,7 +64,7 @@ func (s *stack) wantBlob(t *testing.T, host string) {
 
 func testWorkloads(t *testing.T, s *stack) {
 	workers := s.machines(t, "workers")
-	s.deployWorkloads(t, workers[0], workers[1])
+	s.deployWorkloads(t, workers[0].Name, workers[1].Name)
 	wantAll(t, s.kubectl(t, "logs", "web"), "serving the blob")
 	wantAll(t, must(s.inPod("client", "cat /sys/class/net/eth0/mtu"))(t), "1350")
 

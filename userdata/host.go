@@ -32,9 +32,12 @@ func buildHost(node Node, s *system) error {
 	s.addFile("/etc/sysctl.d/99-slipway.conf", modePublic, text.String())
 
 	prepare := hostStep
-	prepare.environment = map[string]string{"PROVIDER_ID_PREFIX": node.ProviderID, "NODE_LOCAL_DNS": ""}
+	prepare.environment = map[string]string{"PROVIDER_ID_PREFIX": node.ProviderID, "NODE_LOCAL_DNS": "", "NAME_FROM": "host"}
 	if node.Cluster.NodeLocalDNS.IsValid() {
 		prepare.environment["NODE_LOCAL_DNS"] = node.Cluster.NodeLocalDNS.String()
+	}
+	if node.NamedByInstanceID {
+		prepare.environment["NAME_FROM"] = "id"
 	}
 	return s.addStep(prepare)
 }

@@ -24,7 +24,10 @@ type Node struct {
 	RegistryMirrors map[string][]string
 
 	// ProviderID is the Node's spec.providerID up to the instance id, which the machine appends.
+	// The machine puts its availability zone in the place of {zone}.
 	ProviderID string
+	// NamedByInstanceID gives the Node its instance id as a name, and not its host name.
+	NamedByInstanceID bool
 	// Labels must be ones that a kubelet may set on itself.
 	Labels      map[string]string
 	Taints      []Taint
@@ -32,6 +35,8 @@ type Node struct {
 
 	SSHKeys []string
 	Sysctls map[string]string
+	// NTPServers, when set, replace the image's own sources of time.
+	NTPServers []string
 	// Firewall holds this machine's rules, and Ranges the addresses of their sources.
 	Firewall firewall.Policy
 	Ranges   firewall.Ranges
@@ -71,6 +76,8 @@ type Server struct {
 	ServiceAccount KeyPair
 	// APINames are the names and addresses in the API's certificate, besides the endpoint's.
 	APINames []string
+	// VirtualAddress, when set, is held by one server at a time, in place of a load balancer.
+	VirtualAddress netip.Addr
 	// FoundUntil is set on one machine only. Until then it may found the cluster; later it can only join.
 	FoundUntil time.Time
 }

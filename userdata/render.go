@@ -11,6 +11,8 @@ var builders = []func(Node, *system) error{
 	buildStepRunner,
 	buildFirewall,
 	buildHost,
+	buildTime,
+	buildVirtualAddress,
 	buildDownloads,
 	buildRuntime,
 	buildKubelet,

@@ -39,8 +39,11 @@ func firewallTable(blueprint *components.Blueprint) ([]byte, error) {
 
 func portColumn(rule firewall.Rule) string {
 	port := string(rule.Protocol)
-	if rule.Protocol != firewall.ICMP {
+	if rule.Protocol.HasPorts() {
 		port = rule.Ports.String() + "/" + port
+	}
+	if rule.Protocol == firewall.VRRP {
+		port = "vrrp"
 	}
 	if rule.Address.IsValid() {
 		port += " on " + rule.Address.String()

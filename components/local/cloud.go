@@ -19,7 +19,10 @@ import (
 	"github.com/slipway-iac/slipway/userdata/firewall"
 )
 
-const imageOS = "debian-12"
+const (
+	name    = "local"
+	imageOS = "debian-12"
+)
 
 // Args configures the local cloud.
 type Args struct {
@@ -34,7 +37,7 @@ type cloud struct{ args Args }
 // New returns the local cloud, for ClusterArgs.Cloud.
 func New(args Args) components.Cloud { return cloud{args} }
 
-func (cloud) Site(network netip.Prefix) infra.Site {
+func (cloud) Site(network netip.Prefix, _ bool) infra.Site {
 	layout := localcloud.LayoutOf(network)
 	mirrorURL := "http://" + netip.AddrPortFrom(layout.Gateway, localcloud.MirrorPort).String()
 	registries := map[string][]string{}
@@ -42,6 +45,11 @@ func (cloud) Site(network netip.Prefix) infra.Site {
 		registries[registry] = []string{mirrorURL}
 	}
 	return infra.Site{
+		Name: name,
+		Refuses: []string{
+			"network.existing", "network.privateApi", "network.dnsServers", "dns.zoneId", "machineType", "machineTypes", "image", "zones",
+			"publicIp", "spot", "rootVolume", "securityGroups", "instanceProfile", "keyPair",
+		},
 		Ranges: firewall.Ranges{
 			firewall.Cluster: {layout.Servers, layout.Workers}, firewall.Servers: {layout.Servers},
 			firewall.LoadBalancer: {netip.PrefixFrom(layout.LoadBalancer, 32)},
@@ -54,42 +62,41 @@ func (cloud) Site(network netip.Prefix) infra.Site {
 
 func (c cloud) Check(args components.ClusterArgs) components.Findings {
 	var found components.Findings
-	add := func(path string, value any, problem string) {
-		found = append(found, components.Finding{Path: path, Value: fmt.Sprintf("%#v", value), Problem: problem})
-	}
 	if c.args.Egress {
-		add("local.egress", true, "is not supported yet; remove it")
+		found.Add("local.egress", true, "is not supported yet; remove it")
 	}
 	if c.args.APIPort < 0 || c.args.APIPort > 65535 {
-		add("local.apiPort", c.args.APIPort, "is not a port; use 1 to 65535, or remove it to get a free one")
+		found.Add("local.apiPort", c.args.APIPort, "is not a port; use 1 to 65535, or remove it to get a free one")
+	}
+	if len(args.Tags) > 0 {
+		found.Warn("tags", nil, "has no effect: nothing in the local cloud takes tags")
 	}
 	machines := map[bool]int{}
-	for name, pool := range args.NodePools {
-		path := "nodePools." + name
+	for poolName, pool := range args.NodePools {
+		path := "nodePools." + poolName
 		machines[slices.Contains(pool.Roles, components.RoleControlPlane)] += *pool.Count
 		if pool.OS != imageOS {
-			add(path+".os", pool.OS, "is not an image of the local cloud; use "+imageOS)
+			found.Add(path+".os", pool.OS, "is not an image of the local cloud; use %s", imageOS)
 		}
 		if pool.Arch != runtime.GOARCH {
-			add(path+".arch", pool.Arch, "cannot run on this machine; use "+runtime.GOARCH)
+			found.Add(path+".arch", pool.Arch, "cannot run on this machine; use %s", runtime.GOARCH)
 		}
 		for key := range pool.Sysctls {
 			if !strings.HasPrefix(key, "net.") {
-				found = append(found, components.Finding{
-					Path: path + ".sysctls." + key, Warning: true,
-					Problem: "belongs to the kernel that local machines share with this host, and is left as it is",
-				})
+				found.Warn(path+".sysctls."+key, nil, "belongs to the kernel that local machines share with this host, and is left as it is")
 			}
 		}
 	}
 	if network, err := netip.ParsePrefix(args.Network.CIDR); err == nil && network.Addr().Is4() && network.Bits() <= 24 {
 		layout := localcloud.LayoutOf(network)
 		if servers, workers := localcloud.Capacity(layout.Servers), localcloud.Capacity(layout.Workers); machines[true] > servers || machines[false] > workers {
-			add("network.cidr", args.Network.CIDR, fmt.Sprintf("has room for %d servers and %d workers; use a larger range", servers, workers))
+			found.Add("network.cidr", args.Network.CIDR, "has room for %d servers and %d workers; use a larger range", servers, workers)
 		}
 	}
 	return found
 }
+
+func (cloud) Review(*components.Blueprint) components.Findings { return nil }
 
 // checksumFile reads from the mirror's folder: the mirror's address means nothing on the host.
 func checksumFile(publisherURL string) ([]byte, error) {

@@ -19,10 +19,6 @@ const consoleSize = 64 << 10
 // machines reads the cluster's folder, which takes no root, so a preview asks for none.
 type machines struct{ cluster localcloud.Cluster }
 
-func (cloud) Machines(clusterID string) rollout.Machines {
-	return machines{localcloud.Cluster(clusterID)}
-}
-
 func (m machines) List(context.Context) ([]rollout.Machine, error) {
 	states, err := m.cluster.Machines()
 	if err != nil {

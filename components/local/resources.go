@@ -32,37 +32,68 @@ func register(ctx *pulumi.Context, token, name string, inputs pulumi.Map, resour
 	return ctx.RegisterResource(token, name, inputs, resource, pulumi.Composite(opts...), version)
 }
 
-func (c cloud) DeclareNetwork(ctx *pulumi.Context, name string, spec infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error) {
-	rules, err := spec.Firewall.Matches(spec.Ranges, firewall.IPv4)
+// account has no credentials, images or zones to look up.
+type account struct {
+	machines
+	args      Args
+	component string
+	networkID pulumi.StringOutput
+}
+
+func (c cloud) Open(_ *pulumi.Context, cluster infra.Cluster) (infra.Account, error) {
+	return &account{machines: machines{localcloud.Cluster(cluster.ID)}, args: c.args, component: cluster.Component}, nil
+}
+
+func (*account) Home() string { return name }
+
+func (*account) Survey(*pulumi.Context, *infra.Existing, []infra.Hardware) (infra.Survey, error) {
+	return infra.Survey{}, nil
+}
+
+func (*account) Place(*pulumi.Context, netip.Prefix, infra.Hardware) ([]string, error) {
+	return nil, nil
+}
+
+func (*account) FindImage(*pulumi.Context, infra.Hardware) (infra.Image, error) {
+	return infra.Image{}, nil
+}
+
+func (a *account) DeclareNetwork(ctx *pulumi.Context, spec infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error) {
+	rules, err := spec.Firewall.ForLoadBalancer().Matches(spec.Ranges, firewall.IPv4)
 	if err != nil {
 		return nil, err
+	}
+	balancer := pulumi.String(localcloud.LayoutOf(spec.CIDR).LoadBalancer.String())
+	inputs := pulumi.Map{
+		"cluster": pulumi.String(a.cluster), "cidr": pulumi.String(spec.CIDR.String()), "mtu": pulumi.Int(spec.MTU),
+		"apiPort": pulumi.Int(a.args.APIPort), "rules": pulumi.ToStringArray(rules),
+	}
+	if dns := spec.DNS; dns != nil {
+		inputs["zone"] = pulumi.Map{
+			"name": pulumi.String(dns.Zone), "ttl": pulumi.Int(dns.TTL), "records": pulumi.Map{dns.APIName: balancer, dns.PrivateAPIName: balancer},
+		}
 	}
 	var declared network
-	err = register(ctx, localcloud.NetworkType, name, pulumi.Map{
-		"cluster": pulumi.String(spec.ClusterID), "cidr": pulumi.String(spec.CIDR.String()), "mtu": pulumi.Int(spec.MTU),
-		"apiPort": pulumi.Int(c.args.APIPort), "rules": pulumi.ToStringArray(rules),
-	}, &declared, opts...)
-	if err != nil {
+	if err := register(ctx, localcloud.NetworkType, a.component, inputs, &declared, opts...); err != nil {
 		return nil, err
 	}
-	id := declared.ID().ToStringOutput()
-	balancer := netip.AddrPortFrom(localcloud.LayoutOf(spec.CIDR).LoadBalancer, firewall.APIPort)
+	a.networkID = declared.ID().ToStringOutput()
 	return &infra.Network{
-		Resource: &declared, ID: id,
+		Resource: &declared, ID: a.networkID,
 		// The bridge is the network's one subnet.
-		SubnetIDs:    pulumi.StringArray{id}.ToStringArrayOutput(),
-		NodeEndpoint: pulumi.String(balancer.String()).ToStringOutput(), Endpoint: declared.Endpoint,
+		SubnetIDs:   pulumi.StringArray{a.networkID}.ToStringArrayOutput(),
+		PrivateHost: balancer.ToStringOutput(), Endpoint: declared.Endpoint,
 	}, nil
 }
 
-func (cloud) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
+func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
 	rules, err := spec.Firewall.Matches(spec.Ranges, firewall.IPv4)
 	if err != nil {
 		return nil, err
 	}
 	var group securityGroup
 	err = register(ctx, localcloud.SecurityGroupType, name, pulumi.Map{
-		"cluster": spec.Network.ID, "name": pulumi.String(spec.Name), "rules": pulumi.ToStringArray(rules),
+		"cluster": a.networkID, "name": pulumi.String(spec.Pool), "rules": pulumi.ToStringArray(rules),
 	}, &group, opts...)
 	if err != nil {
 		return nil, err
@@ -75,7 +106,7 @@ func (cloud) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolSpec, 
 		}
 		var declared machine
 		err = register(ctx, localcloud.MachineType, wanted.Name, pulumi.Map{
-			"cluster": spec.Network.ID, "name": pulumi.String(wanted.Name), "group": pulumi.String(spec.Name),
+			"cluster": a.networkID, "name": pulumi.String(wanted.Name), "group": pulumi.String(spec.Pool),
 			"server": pulumi.Bool(wanted.Tags.Server), "tags": pulumi.String(tags), "userdata": wanted.Userdata,
 		}, &declared, pulumi.Composite(opts...), pulumi.DependsOn([]pulumi.Resource{spec.Prepared, &group}),
 			// Userdata matters on the first boot only. A change that needs a new machine gives it a new name.
@@ -83,7 +114,7 @@ func (cloud) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolSpec, 
 		if err != nil {
 			return nil, err
 		}
-		pool.Machines, pool.Addresses[wanted.Name] = append(pool.Machines, &declared), declared.Address
+		pool.Resources, pool.Addresses[wanted.Name] = append(pool.Resources, &declared), declared.Address
 	}
 	return pool, nil
 }

@@ -31,6 +31,17 @@ type Network struct {
 	APIPort int `json:"apiPort"`
 	// Rules are iptables matches for what may reach the load balancer.
 	Rules []string `json:"rules"`
+	Zone  *Zone    `json:"zone,omitempty"`
+	// Bare leaves out the mirror, the name server and the load balancer. The tests
+	// put a real cloud's in their place, to boot the machines that its API holds.
+	Bare bool `json:"bare,omitempty"`
+}
+
+// Zone is served by a name server at the gateway's address.
+type Zone struct {
+	Name    string                `json:"name"`
+	TTL     uint32                `json:"ttl"`
+	Records map[string]netip.Addr `json:"records"`
 }
 
 // NetworkState is a network as it was made.
@@ -75,10 +86,14 @@ type Machine struct {
 // MachineState is a machine as it was made.
 type MachineState struct {
 	Machine
+	// ID and Address are chosen for a machine that comes without them.
 	ID      string     `json:"id"`
 	Address netip.Addr `json:"address"`
-	Image   string     `json:"image"`
-	Created time.Time  `json:"created"`
+	// Zone is for its metadata. SharedAddresses reach it too, through its group.
+	Zone            string       `json:"zone,omitempty"`
+	SharedAddresses []netip.Addr `json:"sharedAddresses,omitempty"`
+	Image           string       `json:"image"`
+	Created         time.Time    `json:"created"`
 }
 
 // Layout is how a network's addresses are shared out. Servers have a range of

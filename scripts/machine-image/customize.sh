@@ -25,5 +25,8 @@ for unit in \
   ln -sf /dev/null "$rootfs/etc/systemd/system/$unit"
 done
 
+# Nodes would install these two with apt, which has nowhere to go. They stay off until a boot step wants them.
+chroot "$rootfs" systemctl --quiet disable keepalived chrony
+
 : >"$rootfs/etc/machine-id"
 rm -f "$rootfs"/etc/ssh/ssh_host_* "$rootfs/var/lib/dbus/machine-id" "$rootfs/etc/hostname" "$rootfs/etc/resolv.conf"

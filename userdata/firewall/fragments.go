@@ -1,6 +1,9 @@
 package firewall
 
-import "net/netip"
+import (
+	"net/netip"
+	"slices"
+)
 
 // APIPort is the Kubernetes API's port, on the servers and on their load balancer.
 const APIPort = 6443
@@ -51,4 +54,21 @@ func NodeLocalDNS(address netip.Addr) Policy {
 		{Protocol: TCP, Ports: port(53), Address: address, From: []Source{Pods}, Reason: "node-local DNS"},
 		{Protocol: UDP, Ports: port(53), Address: address, From: []Source{Pods}, Reason: "node-local DNS"},
 	}
+}
+
+// WithoutLoadBalancer is the policy for servers that take turns to hold the API's address:
+// whoever could reach the load balancer reaches them.
+func (p Policy) WithoutLoadBalancer() Policy {
+	servers := Audience{ServersOnly: true}
+	policy := Policy{{Protocol: VRRP, From: []Source{Servers}, To: servers, Reason: "VRRP, for the API's address"}}
+	for _, rule := range p {
+		rule.From = slices.DeleteFunc(slices.Clone(rule.From), func(source Source) bool { return source == LoadBalancer })
+		if rule.To.LoadBalancer {
+			rule.To = servers
+			// The servers' own rule for this port admits the cluster.
+			rule.From = slices.DeleteFunc(rule.From, func(source Source) bool { return source == Cluster })
+		}
+		policy = append(policy, rule)
+	}
+	return policy
 }

@@ -44,12 +44,12 @@ func (r Rule) match(family Family) string {
 		match = fmt.Sprintf("-d %s ", r.Address)
 	}
 	switch {
-	case r.Protocol != ICMP:
+	case r.Protocol.HasPorts():
 		return match + fmt.Sprintf("-p %s --dport %s", r.Protocol, strings.Replace(r.Ports.String(), "-", ":", 1))
-	case family == IPv6:
+	case r.Protocol == ICMP && family == IPv6:
 		return match + "-p ipv6-icmp"
 	default:
-		return match + "-p icmp"
+		return match + "-p " + string(r.Protocol)
 	}
 }
 
@@ -68,6 +68,12 @@ var essentials = map[Family][]string{
 		"-s fe80::/10 -p ipv6-icmp --icmpv6-type 130",
 		"-s fe80::/10 -p udp --sport 547 --dport 546",
 	},
+}
+
+// metadata is where clouds serve a machine its userdata, secrets included.
+var metadata = map[Family][]string{
+	IPv4: {"169.254.169.254"},
+	IPv6: {"fd00:ec2::254", "fe80::a9fe:a9fe"},
 }
 
 // Host is one machine's firewall.
@@ -98,9 +104,14 @@ func (h Host) Restore(family Family) (string, error) {
 		lines = append(lines, "-A SLIPWAY-INPUT "+match+" -j ACCEPT")
 	}
 
+	lines = append(lines, "COMMIT", "*mangle", ":SLIPWAY-PREROUTING - [0:0]", ":SLIPWAY-FORWARD - [0:0]")
+	// Pods' packets are forwarded, and the host's own are not. Here, after DNAT, a Service is no way round.
+	for _, address := range metadata[family] {
+		lines = append(lines, "-A SLIPWAY-FORWARD -d "+address+" -j DROP")
+	}
+
 	// NodePorts and hostPorts are translated before INPUT sees them, so the same rules run earlier too.
-	lines = append(lines, "COMMIT", "*mangle", ":SLIPWAY-PREROUTING - [0:0]",
-		"-A SLIPWAY-PREROUTING -m addrtype ! --dst-type LOCAL -j RETURN")
+	lines = append(lines, "-A SLIPWAY-PREROUTING -m addrtype ! --dst-type LOCAL -j RETURN")
 	for _, match := range admitted {
 		lines = append(lines, "-A SLIPWAY-PREROUTING "+match+" -j RETURN")
 	}

@@ -17,7 +17,7 @@ type Policy []Rule
 // Rule admits one protocol and port range from some sources.
 type Rule struct {
 	Protocol Protocol
-	// Ports is zero for ICMP.
+	// Ports is zero for a protocol that has none.
 	Ports Ports
 	// Address narrows the rule to one destination address, when set.
 	Address netip.Addr
@@ -34,7 +34,12 @@ const (
 	TCP  Protocol = "tcp"
 	UDP  Protocol = "udp"
 	ICMP Protocol = "icmp"
+	// VRRP is given by number, which every tool and cloud reads.
+	VRRP Protocol = "112"
 )
+
+// HasPorts says whether the protocol's rules have ports.
+func (p Protocol) HasPorts() bool { return p == TCP || p == UDP }
 
 // Ports is an inclusive range.
 type Ports struct{ First, Last uint16 }

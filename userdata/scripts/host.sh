@@ -6,9 +6,11 @@
 # Decided once, so that a reboot brings back the same Node.
 identity=/var/lib/slipway/node.env
 if [[ ! -s $identity ]]; then
-  facts=$(cloud-init query -f '{{v1.instance_id}}|{{v1.local_hostname}}|{{ds.meta_data.local_ipv4}}' || true)
-  IFS='|' read -r id name address <<<"${facts,,}"
+  facts=$(cloud-init query -f '{{v1.instance_id}}|{{v1.local_hostname}}|{{ds.meta_data.local_ipv4}}|{{v1.availability_zone}}' || true)
+  IFS='|' read -r id name address zone <<<"${facts,,}"
   [[ $id && $id != ci_missing* ]] || die "cloud-init knows no instance id"
+  [[ $PROVIDER_ID_PREFIX != *'{zone}'* || $zone == *-* ]] || die "cloud-init knows no availability zone"
+  [[ $NAME_FROM == host ]] || name=$id
   [[ $name =~ ^[a-z0-9][a-z0-9.-]*$ && $name != none ]] || name=$(uname -n | tr '[:upper:]' '[:lower:]')
   if [[ $(ip -4 -o address) != *" inet $address/"* ]]; then
     link=$(ip -4 route show default | sed -nE '1s/.* dev ([^ ]+).*/\1/p')
@@ -16,7 +18,7 @@ if [[ ! -s $identity ]]; then
   fi
   [[ $address ]] || die "this machine has no IPv4 address"
   echo "node $name at $address"
-  printf 'NODE_NAME=%s\nNODE_IP=%s\nPROVIDER_ID=%s\n' "$name" "$address" "$PROVIDER_ID_PREFIX$id" >"$identity"
+  printf 'NODE_NAME=%s\nNODE_IP=%s\nPROVIDER_ID=%s\n' "$name" "$address" "${PROVIDER_ID_PREFIX/\{zone\}/$zone}$id" >"$identity"
 fi
 
 contained=$(systemd-detect-virt --container || true)

@@ -11,34 +11,117 @@ import (
 	"github.com/slipway-iac/slipway/userdata/firewall"
 )
 
-// Site is what a cloud knows about a network before anything exists.
-type Site struct {
-	// Ranges has the addresses of the cluster, its servers and its load balancer.
-	Ranges firewall.Ranges
-	// ProviderID is a Node's provider id up to the instance id.
-	ProviderID string
-	// InContainer says that machines share the host's kernel.
-	InContainer bool
-	// ChecksumFile is set by a cloud that serves builds of its own, and so is their publisher.
-	ChecksumFile func(url string) ([]byte, error)
+// Unknown stands for an id that a preview cannot know, because the same program has yet to create it.
+const Unknown = "(known after up)"
 
-	// The cloud's defaults for the settings of the same names.
-	OS, Arch         string
-	MTU              int
-	DownloadsBaseURL string
-	ArtifactVersions map[string]string
-	RegistryMirrors  map[string][]string
+// Cluster is what a cloud is opened for.
+type Cluster struct {
+	// Component prefixes resources' names in Pulumi, and Name those in the cloud.
+	Component, Name string
+	// ID is random and permanent. Everything of the cluster is found by it.
+	ID   string
+	Tags map[string]string
+	// PrivateAPI says that the API has no public address.
+	PrivateAPI bool
+	// Parent is the cluster's component. Look-ups go through its providers.
+	Parent Parent
+	// Keep returns the first text that was ever given under this name.
+	Keep func(name, first string) (string, error)
 }
 
-// NetworkSpec describes a cluster's network and its API's load balancer.
+// Parent is a component, which knows the providers that the user gave it.
+type Parent interface {
+	pulumi.Resource
+	GetProvider(token string) pulumi.ProviderResource
+}
+
+// Account is a cloud, opened for one cluster in one run of the program.
+// A fault in what the user asked for is returned as components.Findings.
+type Account interface {
+	rollout.Machines
+
+	// Home says where the cluster is, in words. It may never change.
+	Home() string
+	// Survey looks up the defaults that only the cloud knows. The pools have only their network and subnets.
+	Survey(ctx *pulumi.Context, existing *Existing, pools []Hardware) (Survey, error)
+	// Place checks where a pool is to run, and returns the zones to spread it over.
+	Place(ctx *pulumi.Context, network netip.Prefix, pool Hardware) ([]string, error)
+	// FindImage also checks that the pool's machine types exist, and can run it.
+	FindImage(ctx *pulumi.Context, pool Hardware) (Image, error)
+
+	DeclareNetwork(ctx *pulumi.Context, spec NetworkSpec, opts ...pulumi.ResourceOption) (*Network, error)
+	// DeclarePool comes after DeclareNetwork.
+	DeclarePool(ctx *pulumi.Context, name string, spec PoolSpec, opts ...pulumi.ResourceOption) (*Pool, error)
+}
+
+// Survey is zero wherever the cloud has no say.
+type Survey struct {
+	CIDR  netip.Prefix
+	MTU   int
+	Zones []string
+}
+
+// Existing is a network that the user made.
+type Existing struct {
+	NetworkID                                    string
+	NodeSubnetIDs, APISubnetIDs, PublicSubnetIDs []string
+}
+
+// Hardware is what a pool's machines are, and where.
+type Hardware struct {
+	// Pool is its name.
+	Pool   string
+	Server bool
+
+	Types           []string
+	OS, Arch, Image string
+	RootVolume      *Volume
+	Spot, PublicIP  bool
+
+	Zones                    []string
+	NetworkID                string
+	SubnetIDs                []string
+	SecurityGroups           []string
+	InstanceProfile, KeyPair string
+}
+
+// Path is that of one of the pool's keys.
+func (h Hardware) Path(key string) string { return "nodePools." + h.Pool + "." + key }
+
+// Volume is a root volume. Its zero fields are the cloud's to choose.
+type Volume struct {
+	Size         int
+	Type, Device string
+}
+
+// Image is what a pool boots. Its JSON form is in users' state.
+type Image struct {
+	ID         string `json:"id"`
+	RootDevice string `json:"rootDevice,omitempty"`
+}
+
+// NetworkSpec describes a cluster's network, its shared security groups, and its API's address.
 type NetworkSpec struct {
-	// ClusterID is random and permanent. Everything of the cluster is found by it.
-	ClusterID string
-	CIDR      netip.Prefix
-	MTU       int
-	// Firewall is the load balancer's part of the policy.
+	CIDR       netip.Prefix
+	MTU        int
+	DNSServers []string
+	Existing   *Existing
+	// DNS is nil unless records are to be made.
+	DNS *DNS
+	// Firewall is the whole policy.
 	Firewall firewall.Policy
 	Ranges   firewall.Ranges
+	// RoutedPods is set when pods' addresses appear on the machines' network, with no overlay.
+	RoutedPods netip.Prefix
+	// Pools are the cluster's own, each with the zones that Place gave.
+	Pools []Hardware
+}
+
+// DNS describes the API's records. No name has a final dot.
+type DNS struct {
+	Zone, ZoneID            string
+	APIName, PrivateAPIName string
+	TTL                     int
 }
 
 // Network is a declared network.
@@ -47,34 +130,48 @@ type Network struct {
 	Resource  pulumi.Resource
 	ID        pulumi.StringOutput
 	SubnetIDs pulumi.StringArrayOutput
-	// NodeEndpoint is the host and port at which nodes reach the API, and Endpoint the operator's URL.
-	NodeEndpoint, Endpoint pulumi.StringOutput
+	// PrivateHost is the name or address at which nodes reach the API, and Endpoint the operator's URL.
+	// Neither needs the cluster's DNS records.
+	PrivateHost, Endpoint pulumi.StringOutput
+	// Ready must all exist before the API can be reached.
+	Ready []pulumi.Resource
 }
 
 // PoolSpec describes a pool's security group and machines.
 type PoolSpec struct {
-	Name     string
-	Network  *Network
+	Hardware
+	Boot Image
+	// Firewall is the pool's whole part of the policy.
 	Firewall firewall.Policy
 	Ranges   firewall.Ranges
+	// A pool has Machines or a Group.
 	Machines []MachineSpec
+	Group    *GroupSpec
 	// Prepared must be done before any machine is created.
 	Prepared pulumi.Resource
 }
 
-// MachineSpec describes one machine. Creating one whose name exists must adopt
-// it: an earlier run may have been killed before it could save its state.
+// MachineSpec describes one machine. One that has an ID exists, but may be missing from
+// the state of a run that was killed. It must then be adopted, and not made a second time.
 type MachineSpec struct {
-	Name string
-	Tags rollout.Tags
+	rollout.Slot
 	// Userdata is gzipped, in base64, and secret. It matters on creation only.
+	Userdata pulumi.StringOutput
+}
+
+// GroupSpec describes a group. It is declared without a size, which a gate gives it.
+type GroupSpec struct {
+	MaxSize  int
+	Tags     rollout.Tags
 	Userdata pulumi.StringOutput
 }
 
 // Pool is a declared pool.
 type Pool struct {
 	SecurityGroupID pulumi.StringOutput
-	Machines        []pulumi.Resource
-	// Addresses maps machine names to private addresses.
+	// Resources must all exist before the pool can serve.
+	Resources []pulumi.Resource
+	// Addresses maps machine names to private addresses. A group has its name in place of them.
 	Addresses pulumi.StringMap
+	Group     string
 }

@@ -21,7 +21,7 @@ func (c Cluster) AwaitAPI(ctx context.Context, plan ClusterPlan, deadline time.T
 	if err != nil {
 		return err
 	}
-	err = poll(ctx, deadline, "the Kubernetes API", func(ctx context.Context) ([]string, error) {
+	err = c.poll(ctx, deadline, "the Kubernetes API", func(ctx context.Context) ([]string, error) {
 		unanswered := api.Answers(ctx)
 		if unanswered == nil {
 			return nil, nil
@@ -30,9 +30,9 @@ func (c Cluster) AwaitAPI(ctx context.Context, plan ClusterPlan, deadline time.T
 		if err := c.observeMachines(ctx, &seen, nil, nil); err != nil {
 			return pending(err), nil
 		}
-		left, failures := pending(unanswered), []error(nil)
+		left, failures := pending(c.explained(unanswered)), []error(nil)
 		for _, pool := range plan.Pools {
-			waits, err := inspect(pool, seen, progress)
+			waits, err := inspect(pool.withGroupMembers(seen), seen, progress)
 			left, failures = append(left, waits...), append(failures, err)
 		}
 		return left, errors.Join(failures...)
@@ -53,12 +53,14 @@ func (c Cluster) AwaitPool(ctx context.Context, plan PoolPlan, deadline time.Tim
 	if err != nil {
 		return err
 	}
-	return poll(ctx, deadline, fmt.Sprintf("pool %q to be Ready", plan.Pool.Name), func(ctx context.Context) ([]string, error) {
+	return c.poll(ctx, deadline, fmt.Sprintf("pool %q to be Ready", plan.Pool.Name), func(ctx context.Context) ([]string, error) {
 		seen, lookErr := c.observePool(ctx, api, plan)
 		if seen.Machines == nil && lookErr != nil {
 			return pending(lookErr), nil
 		}
+		plan := plan.withGroupMembers(seen)
 		left, err := inspect(plan, seen, progress)
+		left = append(left, c.shortfall(ctx, plan)...)
 		for _, slot := range plan.Slots {
 			if machine, _ := seen.machine(slot.Name); machine.Node != nil && !plan.Pool.labelled(machine) {
 				lookErr = errors.Join(lookErr, api.SetLabels(ctx, machine.Node.Name, plan.Pool.APILabels))
@@ -97,6 +99,8 @@ func inspect(plan PoolPlan, seen Observation, progress Progress) ([]string, erro
 			log = machine.Boot.indentedLog()
 		}
 		switch {
+		case machine.Generation != plan.Pool.Generation:
+			failures = append(failures, fmt.Errorf("%s: its group started it from older settings; run this again", slot.Name))
 		case state == "":
 			state = "Ready"
 		case machine.Boot.Failed:
@@ -119,7 +123,7 @@ func (c Cluster) AwaitAddons(ctx context.Context, deadline time.Time) error {
 	if err != nil {
 		return err
 	}
-	return poll(ctx, deadline, "the add-ons to be available", func(ctx context.Context) ([]string, error) {
+	return c.poll(ctx, deadline, "the add-ons to be available", func(ctx context.Context) ([]string, error) {
 		unavailable, err := api.UnavailableAddons(ctx)
 		return append(unavailable, pending(err)...), nil
 	})

@@ -2,7 +2,9 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -14,6 +16,12 @@ const observeTimeout = 45 * time.Second
 // Cluster is the live side of one cluster.
 type Cluster struct {
 	Machines Machines
+	// Groups is needed for pools that are Grouped.
+	Groups Groups
+	// Interval is the time between looks, if a second is too short for the cloud's rate limits.
+	Interval time.Duration
+	// Unreachable says what to check when no connection to the API can be made.
+	Unreachable string
 	// Connect makes a client for the endpoint. It does not dial.
 	Connect func(endpoint string) (API, error)
 }
@@ -80,8 +88,9 @@ func (c Cluster) Observe(ctx context.Context) (Observation, error) {
 	if !seen.Founded {
 		return seen, c.observeMachines(ctx, &seen, nil, nil)
 	}
-	return seen, poll(ctx, time.Now().Add(observeTimeout), "the cluster's API, without which nothing can be planned safely",
+	err = c.poll(ctx, time.Now().Add(observeTimeout), "the cluster's API, without which nothing can be planned safely",
 		func(ctx context.Context) ([]string, error) { return pending(c.observeFounded(ctx, &seen)), nil })
+	return seen, err
 }
 
 func (c Cluster) observeFounded(ctx context.Context, seen *Observation) error {
@@ -91,7 +100,7 @@ func (c Cluster) observeFounded(ctx context.Context, seen *Observation) error {
 	}
 	nodes, err := api.Nodes(ctx)
 	if err != nil {
-		return fmt.Errorf("listing Nodes: %w", err)
+		return fmt.Errorf("listing Nodes: %w", c.explained(err))
 	}
 	members, err := api.Members(ctx)
 	if err != nil {
@@ -141,6 +150,14 @@ func (c Cluster) api(ctx context.Context) (API, error) {
 		return nil, fmt.Errorf("looking up the API's endpoint: %w", err)
 	}
 	return c.Connect(endpoint)
+}
+
+// explained adds advice to an error of the API's client that came with no answer at all.
+func (c Cluster) explained(err error) error {
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered && c.Unreachable != "" {
+		return fmt.Errorf("%w\n  %s", err, c.Unreachable)
+	}
+	return err
 }
 
 func checkSerials(records map[string]string) error {

@@ -18,7 +18,11 @@ type Pool struct {
 	Cluster, Name      string
 	Server, Standalone bool
 	// Removed marks a pool that has machines but is no longer declared.
-	Removed    bool
+	Removed bool
+	// Grouped marks a pool whose cloud starts and names the machines.
+	Grouped bool
+	// Zones, when set, are where machines may run.
+	Zones      []string
 	Count      int
 	Generation string
 	Settings   map[string]string
@@ -36,7 +40,7 @@ type PoolPlan struct {
 	// incarnation of the machines that this plan creates, so that no name is ever used twice.
 	Serial  int
 	HasWork bool
-	// Slots are the machines to declare.
+	// Slots are the machines to declare. A group has none.
 	Slots []Slot
 	// Discard are machines that never became part of the cluster, and can simply be ended.
 	Discard []Removal
@@ -47,7 +51,9 @@ type PoolPlan struct {
 // Slot is one machine of a pool.
 type Slot struct {
 	Tags
-	Name string
+	Name, Zone string
+	// ID is set if the machine exists.
+	ID string
 }
 
 // Removal is a machine that is not wanted, and why.
@@ -63,6 +69,9 @@ func PlanPool(want Pool, seen Observation) PoolPlan {
 
 	kept := map[int]Observed{}
 	for _, machine := range poolMachines(seen, want.Name) {
+		if want.Grouped {
+			machine.Slot = len(kept)
+		}
 		reason := want.objection(machine)
 		if _, taken := kept[machine.Slot]; taken && reason == "" {
 			reason = "another machine has its place"
@@ -85,14 +94,30 @@ func PlanPool(want Pool, seen Observation) PoolPlan {
 		plan.Serial++
 	}
 
-	for index := range want.Count {
-		slot := Slot{Tags: want.tags(index), Name: want.machineName(index, plan.Serial)}
-		if machine, ok := kept[index]; ok {
-			slot = Slot{Tags: machine.Tags, Name: machine.Name}
-		}
-		plan.Slots = append(plan.Slots, slot)
+	if !want.Grouped {
+		plan.Slots = want.slots(kept, plan.Serial)
 	}
 	return plan
+}
+
+// slots leaves each machine where it is, and puts each new one in the zone that has the fewest.
+func (p Pool) slots(kept map[int]Observed, incarnation int) []Slot {
+	inZone := map[string]int{}
+	for _, machine := range kept {
+		inZone[machine.Zone]++
+	}
+	var slots []Slot
+	for index := range p.Count {
+		slot := Slot{Tags: p.Tags(index), Name: p.machineName(index, incarnation)}
+		if machine, exists := kept[index]; exists {
+			slot = Slot{Tags: machine.Tags, Name: machine.Name, Zone: machine.Zone, ID: machine.ID}
+		} else if len(p.Zones) > 0 {
+			slot.Zone = slices.MinFunc(p.Zones, func(a, b string) int { return cmp.Or(inZone[a]-inZone[b], cmp.Compare(a, b)) })
+			inZone[slot.Zone]++
+		}
+		slots = append(slots, slot)
+	}
+	return slots
 }
 
 // poolMachines puts machines that have joined first, so that they keep their slots.
@@ -129,6 +154,9 @@ func (p Pool) objection(m Observed) string {
 	}
 	if m.Generation != p.Generation {
 		return "its boot settings changed"
+	}
+	if m.Zone != "" && len(p.Zones) > 0 && !slices.Contains(p.Zones, m.Zone) {
+		return "zone " + m.Zone + " was removed"
 	}
 	return ""
 }
@@ -178,7 +206,8 @@ func (p Pool) labelled(m Observed) bool {
 	return true
 }
 
-func (p Pool) tags(slot int) Tags {
+// Tags are those of a new machine.
+func (p Pool) Tags(slot int) Tags {
 	return Tags{Pool: p.Name, Standalone: p.Standalone, Server: p.Server, Slot: slot, Generation: p.Generation, Settings: p.Settings}
 }
 

@@ -39,7 +39,7 @@ func TestPlanPool(t *testing.T) {
 		"a vote with no Node":       {[]func(*Observed){changed, func(m *Observed) { m.Node = nil }}, "5 c-control-0-a-5 retire: revision, sysctls changed"},
 	} {
 		machine := Observed{
-			Machine: Machine{Tags: want.tags(0), Name: "old", Created: now},
+			Machine: Machine{Tags: want.Tags(0), Name: "old", Created: now},
 			Node:    &Node{Version: "v1", ServesAPI: true, Labels: want.APILabels}, Member: &Member{Healthy: true},
 		}
 		for _, change := range c.changes {

@@ -10,7 +10,7 @@ import (
 const pollInterval = time.Second
 
 // poll calls check until nothing is pending. An error from check ends the wait at once.
-func poll(ctx context.Context, deadline time.Time, what string, check func(context.Context) (pending []string, err error)) error {
+func (c Cluster) poll(ctx context.Context, deadline time.Time, what string, check func(context.Context) (pending []string, err error)) error {
 	started := time.Now()
 	for {
 		// The check has its own bounds, so that the last answer is a real one and not "deadline exceeded".
@@ -24,7 +24,7 @@ func poll(ctx context.Context, deadline time.Time, what string, check func(conte
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s: %w", what, ctx.Err())
-		case <-time.After(pollInterval):
+		case <-time.After(max(pollInterval, c.Interval)):
 		}
 	}
 }

@@ -110,7 +110,7 @@ func (c Cluster) discard(ctx context.Context, name string) error {
 
 // sweep removes the etcd members and Nodes of machines that are gone.
 func (c Cluster) sweep(ctx context.Context) error {
-	return poll(ctx, time.Now().Add(sweepTimeout), "the etcd members and Nodes of lost machines to be removed", func(ctx context.Context) ([]string, error) {
+	return c.poll(ctx, time.Now().Add(sweepTimeout), "the etcd members and Nodes of lost machines to be removed", func(ctx context.Context) ([]string, error) {
 		seen, err := c.Observe(ctx)
 		if err != nil || !seen.Founded {
 			return pending(err), nil

@@ -25,6 +25,14 @@ type Machines interface {
 	SetRecord(ctx context.Context, key, value string) error
 }
 
+// Groups is the live half of a cloud whose worker pools are groups, which start and name their own machines.
+// Ending one of those lowers its group's size.
+type Groups interface {
+	Resize(ctx context.Context, pool string, size int) error
+	// Trouble says why the group's last attempt to start a machine failed, if it did.
+	Trouble(ctx context.Context, pool string) (string, error)
+}
+
 // API is a running cluster. Deleting what is already gone is no error.
 type API interface {
 	// Answers returns nil once the API and its etcd serve, and nodes can join.
@@ -53,9 +61,9 @@ type Tags struct {
 // Machine is an instance, as its cloud sees it.
 type Machine struct {
 	Tags
-	Name, ID, Address string
-	Created           time.Time
-	Stopped           bool
+	Name, ID, Address, Zone string
+	Created                 time.Time
+	Stopped                 bool
 }
 
 // Node is a Kubernetes Node.

@@ -16,7 +16,7 @@ import (
 	"github.com/slipway-iac/slipway/userdata/firewall"
 )
 
-// RunGateway is the daemon that serves a cluster's mirror and balances its API.
+// RunGateway is the daemon that serves a cluster's mirror and zone, and balances its API.
 func RunGateway(ctx context.Context, id localcloud.Cluster) error {
 	if err := holdLock(); err != nil {
 		return err
@@ -46,6 +46,13 @@ func RunGateway(ctx context.Context, id localcloud.Cluster) error {
 	})
 	files := &http.Server{Handler: mirror.Store(network.Mirror).Handler(), ReadHeaderTimeout: 10 * time.Second}
 	failed := make(chan error)
+	if network.Zone != nil {
+		serve, err := listenForDNS(ctx, layout.Gateway, *network.Zone)
+		if err != nil {
+			return err
+		}
+		go func() { failed <- serve() }()
+	}
 	go api.checkHealth(ctx)
 	go func() { failed <- api.serve(ctx, fromHost) }()
 	go func() { failed <- api.serve(ctx, fromNodes) }()

@@ -66,6 +66,9 @@ func (c cluster) groupRules() (string, error) {
 		"-A OUTPUT -j groups",
 		"-A groups -m conntrack --ctstate ESTABLISHED,RELATED -j ACCEPT",
 	}
+	if network.Bare {
+		rules = append(rules, "-A INPUT -j ACCEPT", "-A OUTPUT -o lo -j ACCEPT")
+	}
 	for _, match := range network.Rules {
 		rules = append(rules, "-A balancer "+match+" -j ACCEPT")
 	}
@@ -79,7 +82,9 @@ func (c cluster) groupRules() (string, error) {
 		}
 		chain := bridgePort(machine)
 		chains = append(chains, ":"+chain+" - [0:0]")
-		rules = append(rules, fmt.Sprintf("-A groups -d %s -j %s", machine.Address, chain))
+		for _, address := range append(machine.SharedAddresses, machine.Address) {
+			rules = append(rules, fmt.Sprintf("-A groups -d %s -j %s", address, chain))
+		}
 		for _, match := range group.Rules {
 			rules = append(rules, "-A "+chain+" "+match+" -j ACCEPT")
 		}

@@ -3,6 +3,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -46,10 +47,12 @@ func (c cluster) createMachine(ctx context.Context, machine localcloud.MachineSt
 		return err
 	}
 	layout := localcloud.LayoutOf(network.CIDR)
-	if machine.Address, err = c.freeAddress(layout, machine.Server); err != nil {
-		return err
+	if !machine.Address.IsValid() {
+		if machine.Address, err = c.freeAddress(layout, machine.Server); err != nil {
+			return err
+		}
 	}
-	machine.ID, machine.Created = "i-"+strings.ToLower(rand.Text()[:12]), time.Now()
+	machine.ID, machine.Created = cmp.Or(machine.ID, "i-"+strings.ToLower(rand.Text()[:12])), time.Now()
 	if err := c.writeDisk(machine, layout.Gateway); err != nil {
 		return err
 	}
@@ -88,6 +91,9 @@ func (c cluster) writeDisk(machine localcloud.MachineState, gateway netip.Addr) 
 		err = errors.Join(err, os.MkdirAll(c.private(machine.Name, folder), 0o755))
 	}
 	metadata := fmt.Sprintf("instance-id: %s\nlocal-hostname: %s\nlocal_ipv4: %s\n", machine.ID, machine.Name, machine.Address)
+	if machine.Zone != "" {
+		metadata += fmt.Sprintf("availability-zone: %q\n", machine.Zone)
+	}
 	return errors.Join(err,
 		os.WriteFile(c.private(machine.Name, seed, "user-data"), machine.Userdata, 0o600),
 		os.WriteFile(c.private(machine.Name, seed, "meta-data"), []byte(metadata), 0o600),

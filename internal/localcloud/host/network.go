@@ -65,6 +65,9 @@ func (c cluster) putNetwork(ctx context.Context, network localcloud.NetworkState
 	if err := c.applyGroups(ctx); err != nil {
 		return err
 	}
+	if network.Bare {
+		return nil
+	}
 	return c.startGateway(network.Owner, listener)
 }
 
@@ -96,11 +99,18 @@ func setUpBridge(network localcloud.Network) error {
 			return fmt.Errorf("is the br_netfilter module loaded? %w", err)
 		}
 	}
+	// The gateway does not run as root, and serves DNS.
+	if err := os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0); err != nil {
+		return err
+	}
 	layout := localcloud.LayoutOf(network.CIDR)
 	bridge := &netlink.Bridge{LinkAttrs: netlink.NewLinkAttrs()}
 	bridge.Name, bridge.HardwareAddr = bridgeName, hardwareAddress(layout.Gateway)
 	if err := netlink.LinkAdd(bridge); err != nil && !errors.Is(err, os.ErrExist) {
 		return err
+	}
+	if network.Bare {
+		return setUpLink(bridgeName, network, layout.Gateway)
 	}
 	return setUpLink(bridgeName, network, layout.Gateway, layout.LoadBalancer)
 }
