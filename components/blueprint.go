@@ -147,7 +147,6 @@ func (b *Blueprint) addons() addons.Cluster {
 		Version: b.Args.Kubernetes.Version, Domain: b.Args.Kubernetes.ClusterDomain,
 		PodCIDR: netip.MustParsePrefix(b.Args.Network.PodCIDR), UnderlayMTU: b.Args.CNI.MTU + vxlanOverhead,
 		ServiceDNS: b.serviceDNS(), NodeLocalDNS: b.nodeLocalDNS(), NodeLocalDNSImage: b.Args.Addons.NodeLocalDNS.Image,
-		InContainer: b.site.InContainer,
 	}
 	if *b.Args.Addons.CoreDNS.Enabled {
 		cluster.CoreDNSImage = b.Args.Addons.CoreDNS.Image

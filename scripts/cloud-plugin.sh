@@ -33,9 +33,11 @@ for cloud; do
     install_plugin "$cloud-$version" "$official"/*
     continue
   fi
+  need_packages setpriv=util-linux
   build_tool resource-terraform tools/resource-terraform .
   provider=$("terraform_$cloud")
   install_plugin "$cloud-$version" "$tools/resource-terraform"
   mv -f "$plugin/resource-terraform" "$plugin/pulumi-resource-$cloud"
-  ln -sfn "$provider" "$plugin/terraform-provider-$cloud"
+  # It would outlive the plugin, which the engine kills.
+  printf '#!/usr/bin/env bash\nexec setpriv --pdeathsig KILL %q\n' "$provider" | install /dev/stdin "$plugin/terraform-provider-$cloud"
 done

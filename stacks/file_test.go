@@ -65,7 +65,7 @@ func TestEachFaultIsOneFinding(t *testing.T) {
 		{with("name: DemoProd"), `name: "DemoProd" is not a valid name; use at most 40 lower-case letters`},
 		{with("netork: {}"), "netork: is not a known key; did you mean network?"},
 		{with("network: {podcidr: 10.1.0.0/16}"), "network.podcidr: is not a known key; did you mean podCidr?"},
-		{with("network: {zzzzzz: 1}"), "network.zzzzzz: is not a known key; the keys here are cidr, mtu, podCidr, serviceCidr"},
+		{with("network: {zzzzzz: 1}"), "network.zzzzzz: is not a known key; the keys here are cidr, dnsServers, existing, mtu, podCidr"},
 		{with("network: [a]"), "network: must be a map of keys, not a list"},
 		{with("network: {serviceCidr: 10.42.8.0/24}"), "network.serviceCidr: 10.42.8.0/24 overlaps network.podCidr (10.42.0.0/16)"},
 		{with("network: {podCidr: 10.0.0.0/17}"), "network.podCidr: 10.0.0.0/17 overlaps network.cidr (10.0.0.0/16)"},
@@ -99,7 +99,7 @@ func TestEachFaultIsOneFinding(t *testing.T) {
 		{workers("count: two"), `nodePools.workers.count: "two" is not a whole number`},
 		{workers("cuont: 2"), "nodePools.workers.cuont: is not a known key; did you mean count?"},
 		{workers("max: 5"), "nodePools.workers.max: is not supported yet"},
-		{workers("machinType: x"), "nodePools.workers.machinType: is not a known key; the nearest is machineType, which is not supported yet"},
+		{workers("packageMiror: x"), "nodePools.workers.packageMiror: is not a known key; the nearest is packageMirror, which is not supported yet"},
 		{workers("os: ubuntu-24.04"), `nodePools.workers.os: "ubuntu-24.04" is not an image of the local cloud; use debian-12`},
 		{workers("bootTimeout: 600"), `nodePools.workers.bootTimeout: "600" is not a duration`},
 		{workers("revision: 2026-01-02"), "nodePools.workers.revision: 2026-01-02 was read by YAML as a date"},
@@ -125,14 +125,14 @@ func TestEachFaultIsOneFinding(t *testing.T) {
 }
 
 func TestAllFindingsComeAtOnce(t *testing.T) {
-	_, err := loadText(t, workers("count: -1, colour: red, labels: {a: 1.10}")+"  slipway:name: A\n  slipway:tags: {}\n")
+	_, err := loadText(t, workers("count: -1, colour: red, labels: {a: 1.10}")+"  slipway:name: A\n  slipway:trustedCas: {}\n")
 	var findings components.Findings
 	errors.As(err, &findings)
 	var paths []string
 	for _, finding := range findings {
 		paths = append(paths, finding.Path)
 	}
-	if want := []string{"name", "nodePools.workers.colour", "nodePools.workers.count", "nodePools.workers.labels.a", "tags"}; !slices.Equal(paths, want) {
+	if want := []string{"name", "nodePools.workers.colour", "nodePools.workers.count", "nodePools.workers.labels.a", "trustedCas"}; !slices.Equal(paths, want) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -192,7 +192,7 @@ func TestTheDesignsExamples(t *testing.T) {
 	}
 	for _, file := range files {
 		_, err := LoadFile(file)
-		if filepath.Base(file) == "local.yaml" {
+		if name := filepath.Base(file); name == "local.yaml" || name == "aws-minimal.yaml" {
 			if err != nil {
 				t.Errorf("%s: %v", file, err)
 			}

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -80,7 +81,7 @@ func newReplica(t *testing.T, network string, mtu int, read func(context.Context
 		cluster: localcloud.Cluster("replica-" + strings.ToLower(rand.Text()[:6])), gateway: localcloud.LayoutOf(cidr).Gateway, read: read,
 		rules: map[string][]string{}, listening: map[netip.AddrPort]bool{},
 	}
-	r.image = trusting(t, image, r.newAuthority(t))
+	r.image = replicaImage(t, image, r.newAuthority(t))
 	t.Cleanup(func() { check(t, r.do(localcloud.Request{DeleteNetwork: true})) })
 	check(t, r.do(localcloud.Request{PutNetwork: &localcloud.NetworkState{
 		Network: localcloud.Network{Cluster: string(r.cluster), CIDR: cidr, MTU: mtu, Bare: true},
@@ -101,12 +102,27 @@ func newReplica(t *testing.T, network string, mtu int, read func(context.Context
 	return r
 }
 
-// trusting returns an image that trusts only the given authority.
-func trusting(t *testing.T, image string, authority []byte) string {
+// asContainer relaxes what a real cloud's userdata takes for granted: a kernel and a disk of the machine's own.
+var asContainer = map[string]string{
+	"etc/systemd/system/containerd.service.d/replica.conf": "[Service]\nOOMScoreAdjust=0\n" +
+		"ExecStartPre=sed -i '/^restrict_oom_score_adj/s/false/true/' /etc/containerd/config.toml\n",
+	"etc/systemd/system/slipway-join.service.d/replica.conf": "[Service]\n" +
+		"ExecStartPre=sh -c 'sed -i \"/criSocket:/a\\\\  ignorePreflightErrors: [SystemVerification]\" /etc/slipway/kubeadm-*.yaml'\n",
+	"etc/slipway/patches/kubeletconfiguration1+merge.yaml": "{failSwapOn: false, failCgroupV1: false, imageGCHighThresholdPercent: 100, " +
+		"evictionHard: {nodefs.available: 0%, nodefs.inodesFree: 0%, imagefs.available: 0%}}\n",
+}
+
+// replicaImage returns an image that trusts only the given authority.
+func replicaImage(t *testing.T, image string, authority []byte) string {
 	folder := t.TempDir()
 	upper, work, rootfs := filepath.Join(folder, "upper"), filepath.Join(folder, "work"), filepath.Join(folder, "rootfs")
-	check(t, errors.Join(os.MkdirAll(upper+"/etc/ssl/certs", 0o755), os.Mkdir(work, 0o755), os.Mkdir(rootfs, 0o755)))
-	check(t, os.WriteFile(upper+"/etc/ssl/certs/ca-certificates.crt", authority, 0o644))
+	check(t, errors.Join(os.Mkdir(work, 0o755), os.Mkdir(rootfs, 0o755)))
+	files := maps.Clone(asContainer)
+	files["etc/ssl/certs/ca-certificates.crt"] = string(authority)
+	for name, content := range files {
+		path := filepath.Join(upper, name)
+		check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)))
+	}
 	check(t, unix.Mount("overlay", rootfs, "overlay", 0, fmt.Sprintf("lowerdir=%s/rootfs,upperdir=%s,workdir=%s", image, upper, work)))
 	t.Cleanup(func() { check(t, host.Unmount(rootfs)) })
 	return folder

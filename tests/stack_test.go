@@ -86,7 +86,13 @@ func stackFile(config string) string {
 func (s *stack) tryUp(ctx context.Context, opts ...optup.Option) error {
 	ctx, cancel := context.WithTimeout(ctx, upTimeout)
 	defer cancel()
-	result, err := s.Up(ctx, append(opts, optup.Diff())...)
+	// For whoever wonders what a long run is waiting for.
+	progress, err := os.Create(s.path("up.log"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = progress.Close() }()
+	result, err := s.Up(ctx, append([]optup.Option{optup.Diff(), optup.ProgressStreams(progress)}, opts...)...)
 	s.printed.WriteString(result.StdOut + result.StdErr)
 	if err != nil {
 		s.printed.WriteString(err.Error())

@@ -31,33 +31,16 @@ type account struct {
 	existing *existingVPC
 
 	// DeclareNetwork sets the rest.
-	shared   scope
+	shared   infra.Scope
 	vpc      vpc
 	groups   map[firewall.Source]pulumi.StringOutput
 	targets  []targetGroup
 	profiles map[string]pulumi.StringOutput
 }
 
-// scope is where resources are declared: below the cluster, or below a pool.
-type scope struct {
-	ctx    *pulumi.Context
-	prefix string
-	common pulumi.ResourceOption
-}
-
-func (s scope) name(parts ...string) string { return s.prefix + "-" + strings.Join(parts, "-") }
-
-func (s scope) after(resources ...pulumi.Resource) pulumi.ResourceOption {
-	return pulumi.Composite(s.common, pulumi.DependsOn(resources))
-}
-
-func (a *account) newScope(ctx *pulumi.Context, prefix string, opts []pulumi.ResourceOption) scope {
-	return scope{ctx, prefix, pulumi.Composite(pulumi.Composite(opts...), a.provider)}
-}
-
 func (c cloud) Open(ctx *pulumi.Context, cluster infra.Cluster) (infra.Account, error) {
 	a := &account{
-		args: c.args, cluster: cluster, provider: pulumi.Provider(cluster.Parent.GetProvider("aws:index:Any")),
+		args: c.args, cluster: cluster, provider: cluster.Through(cluster.Parent.GetProvider("aws:index:Any")),
 		profiles: map[string]pulumi.StringOutput{},
 	}
 	region, err := aws.GetRegion(ctx, nil, a.provider)

@@ -66,7 +66,7 @@ func (a *account) declareAPI(network *infra.Network, spec infra.NetworkSpec, ser
 
 func (a *account) declareBalancer(kind balancer, serverZones []string) (*lb.LoadBalancer, error) {
 	s := a.shared
-	has, err := a.balancerSubnets(s.ctx.Context(), kind)
+	has, err := a.balancerSubnets(s.Ctx.Context(), kind)
 	if err != nil {
 		return nil, err
 	}
@@ -75,16 +75,16 @@ func (a *account) declareBalancer(kind balancer, serverZones []string) (*lb.Load
 		return nil, err
 	}
 	ids, routed := idsOf(subnets)
-	return lb.NewLoadBalancer(s.ctx, s.name("api", kind.name), &lb.LoadBalancerArgs{
+	return lb.NewLoadBalancer(s.Ctx, s.Name("api", kind.name), &lb.LoadBalancerArgs{
 		Name: pulumi.String(kind.nameIn(a.cluster)), LoadBalancerType: pulumi.String("network"), Internal: pulumi.Bool(!kind.public),
 		Subnets: ids, SecurityGroups: pulumi.StringArray{a.groups[firewall.LoadBalancer]},
 		EnableCrossZoneLoadBalancing: pulumi.Bool(true), Tags: a.tags("api-" + kind.name),
-	}, s.after(routed...))
+	}, s.After(routed...))
 }
 
 func (a *account) declareListener(kind balancer, declared *lb.LoadBalancer, port int) (*lb.Listener, error) {
 	s, name := a.shared, kind.name+"-"+strconv.Itoa(port)
-	group, err := lb.NewTargetGroup(s.ctx, s.name("api", name), &lb.TargetGroupArgs{
+	group, err := lb.NewTargetGroup(s.Ctx, s.Name("api", name), &lb.TargetGroupArgs{
 		Name: pulumi.String(a.cluster.NameOf(name, balancerNameLimit)), VpcId: a.vpc.id(), Protocol: pulumi.String("TCP"), Port: pulumi.Int(port),
 		// With the client's address kept, a server could not reach itself through the load balancer.
 		PreserveClientIp:    pulumi.String("false"),
@@ -94,13 +94,13 @@ func (a *account) declareListener(kind balancer, declared *lb.LoadBalancer, port
 			Interval: pulumi.Int(10), Timeout: pulumi.Int(6), HealthyThreshold: pulumi.Int(2), UnhealthyThreshold: pulumi.Int(2),
 		},
 		Tags: a.tags("api-" + name),
-	}, s.common)
+	}, s.Common)
 	if err != nil {
 		return nil, err
 	}
 	a.targets = append(a.targets, targetGroup{name, group.Arn})
-	return lb.NewListener(s.ctx, s.name("api", name), &lb.ListenerArgs{
+	return lb.NewListener(s.Ctx, s.Name("api", name), &lb.ListenerArgs{
 		LoadBalancerArn: declared.Arn, Protocol: pulumi.String("TCP"), Port: pulumi.Int(port), Tags: a.tags("api-" + name),
 		DefaultActions: lb.ListenerDefaultActionArray{lb.ListenerDefaultActionArgs{Type: pulumi.String("forward"), TargetGroupArn: group.Arn}},
-	}, s.common)
+	}, s.Common)
 }

@@ -48,9 +48,9 @@ func (a *account) findZone(ctx *pulumi.Context, spec infra.NetworkSpec) (string,
 func (a *account) declareNames(dns infra.DNS, zoneID string, operatorHost, privateHost pulumi.StringOutput) ([]pulumi.Resource, error) {
 	var records []pulumi.Resource
 	for name, host := range map[string]pulumi.StringOutput{dns.APIName: operatorHost, dns.PrivateAPIName: privateHost} {
-		record, err := route53.NewRecord(a.shared.ctx, a.shared.name(name), &route53.RecordArgs{
+		record, err := route53.NewRecord(a.shared.Ctx, a.shared.Name(name), &route53.RecordArgs{
 			ZoneId: pulumi.String(zoneID), Name: pulumi.String(name), Type: pulumi.String("CNAME"), Ttl: pulumi.Int(dns.TTL), Records: pulumi.StringArray{host},
-		}, a.shared.common)
+		}, a.shared.Common)
 		if err != nil {
 			return nil, err
 		}

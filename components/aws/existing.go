@@ -155,8 +155,8 @@ func (v *existingVPC) adopt(spec infra.NetworkSpec, serverZones []string) error 
 	}
 	// Only the cluster's own tag: a role tag is shared, and would go with the first cluster that is destroyed.
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(v.NodeSubnetIDs, v.APISubnetIDs, v.PublicSubnetIDs)))) {
-		_, err := ec2.NewTag(v.shared.ctx, v.shared.name(id),
-			&ec2.TagArgs{ResourceId: pulumi.String(id), Key: pulumi.String(v.clusterTag()), Value: pulumi.String("shared")}, v.shared.common)
+		_, err := ec2.NewTag(v.shared.Ctx, v.shared.Name(id),
+			&ec2.TagArgs{ResourceId: pulumi.String(id), Key: pulumi.String(v.clusterTag()), Value: pulumi.String("shared")}, v.shared.Common)
 		if err != nil {
 			return err
 		}

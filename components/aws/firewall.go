@@ -34,12 +34,12 @@ func ingressRules(policy firewall.Policy, ranges firewall.Ranges, onlyIPv4 bool)
 	return slices.DeleteFunc(all, func(p firewall.Permission) bool { return onlyIPv4 && p.Family() == firewall.IPv6 }), err
 }
 
-func (a *account) newGroup(s scope, logicalName, thing string, tags pulumi.StringMap, opts ...pulumi.ResourceOption) (*ec2.SecurityGroup, error) {
-	return ec2.NewSecurityGroup(s.ctx, logicalName, &ec2.SecurityGroupArgs{
+func (a *account) newGroup(s infra.Scope, logicalName, thing string, tags pulumi.StringMap, opts ...pulumi.ResourceOption) (*ec2.SecurityGroup, error) {
+	return ec2.NewSecurityGroup(s.Ctx, logicalName, &ec2.SecurityGroupArgs{
 		Name: pulumi.String(a.cluster.NameOf(thing, nameLimit)), Description: pulumi.String("Slipway: " + thing), VpcId: a.vpc.id(), Tags: tags,
 		// The cloud controller adds rules that name other groups, which would block their deletion.
 		RevokeRulesOnDelete: pulumi.Bool(true),
-	}, append(opts, s.common)...)
+	}, append(opts, s.Common)...)
 }
 
 // declareSharedGroups returns the rules.
@@ -53,7 +53,7 @@ func (a *account) declareSharedGroups(spec infra.NetworkSpec) ([]pulumi.Resource
 		if name == string(firewall.Cluster) {
 			tags[a.clusterTag()] = pulumi.String("owned")
 		}
-		group, err := a.newGroup(s, s.name("group", name), name, tags)
+		group, err := a.newGroup(s, s.Name("group", name), name, tags)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +88,7 @@ func (a *account) declareEgress(balancedPorts []int) ([]pulumi.Resource, error) 
 	var rules []pulumi.Resource
 	for name, args := range wanted {
 		args.Tags = a.tags("out-" + name)
-		rule, err := awsvpc.NewSecurityGroupEgressRule(a.shared.ctx, a.shared.name("out", name), args, a.shared.common)
+		rule, err := awsvpc.NewSecurityGroupEgressRule(a.shared.Ctx, a.shared.Name("out", name), args, a.shared.Common)
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (a *account) declareEgress(balancedPorts []int) ([]pulumi.Resource, error) 
 }
 
 // declareIngress makes each rule a resource of its own, named by what it admits, so that a new one opens before an old one closes.
-func (a *account) declareIngress(s scope, name string, group pulumi.StringOutput, policy firewall.Policy, ranges firewall.Ranges) ([]pulumi.Resource, error) {
+func (a *account) declareIngress(s infra.Scope, name string, group pulumi.StringOutput, policy firewall.Policy, ranges firewall.Ranges) ([]pulumi.Resource, error) {
 	permissions, err := ingressRules(policy, ranges, name == balancerGroup)
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func (a *account) declareIngress(s scope, name string, group pulumi.StringOutput
 	for _, permission := range permissions {
 		args := ingressArgs(permission, a.groups)
 		args.SecurityGroupId, args.Tags = group, a.tags(name)
-		rule, err := awsvpc.NewSecurityGroupIngressRule(s.ctx, s.name(name, permission.Key()), args, s.common)
+		rule, err := awsvpc.NewSecurityGroupIngressRule(s.Ctx, s.Name(name, permission.Key()), args, s.Common)
 		if err != nil {
 			return nil, err
 		}

@@ -36,14 +36,14 @@ func (p *pool) declareGroup(declared *infra.Pool) error {
 	} else {
 		args.LaunchTemplate = autoscaling.GroupLaunchTemplateArgs{Id: template.ID(), Version: version}
 	}
-	group, err := autoscaling.NewGroup(p.ctx, p.prefix, args, p.after(p.ready...))
+	group, err := autoscaling.NewGroup(p.Ctx, p.Prefix, args, p.After(p.ready...))
 	declared.Resources = []pulumi.Resource{group}
 	return err
 }
 
 func (p *pool) declareTemplate(name string) (*ec2.LaunchTemplate, error) {
 	yes := pulumi.String("true")
-	return ec2.NewLaunchTemplate(p.ctx, p.prefix, &ec2.LaunchTemplateArgs{
+	return ec2.NewLaunchTemplate(p.Ctx, p.Prefix, &ec2.LaunchTemplateArgs{
 		Name: pulumi.String(name), UpdateDefaultVersion: pulumi.Bool(true), Tags: p.tags(p.spec.Pool),
 		ImageId: pulumi.String(p.spec.Boot.ID), InstanceType: pulumi.String(p.spec.Types[0]), UserData: p.spec.Group.Userdata,
 		IamInstanceProfile: ec2.LaunchTemplateIamInstanceProfileArgs{Name: p.profileName}, KeyName: optional(p.spec.KeyPair),
@@ -66,7 +66,7 @@ func (p *pool) declareTemplate(name string) (*ec2.LaunchTemplate, error) {
 			ec2.LaunchTemplateTagSpecificationArgs{ResourceType: pulumi.String("instance"), Tags: p.machineTags(p.cluster.Name+"-"+p.spec.Pool, p.spec.Group.Tags)},
 			ec2.LaunchTemplateTagSpecificationArgs{ResourceType: pulumi.String("volume"), Tags: p.tags(p.spec.Pool)},
 		},
-	}, p.common, pulumi.AdditionalSecretOutputs([]string{"userData"}))
+	}, p.Common, pulumi.AdditionalSecretOutputs([]string{"userData"}))
 }
 
 func spotPolicy(template *ec2.LaunchTemplate, version pulumi.StringOutput, types []string) autoscaling.GroupMixedInstancesPolicyArgs {

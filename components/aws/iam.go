@@ -94,26 +94,26 @@ func (a *account) declareProfile(kind string, server bool) (*iam.InstanceProfile
 	if boundary := a.args.PermissionsBoundary; boundary != nil {
 		args.PermissionsBoundary = boundary.ToStringOutput()
 	}
-	role, err := iam.NewRole(s.ctx, s.name(kind), args, s.common)
+	role, err := iam.NewRole(s.Ctx, s.Name(kind), args, s.Common)
 	if err != nil {
 		return nil, err
 	}
 	var policies []pulumi.Resource
 	if server {
-		policy, err := iam.NewRolePolicy(s.ctx, s.name(kind),
-			&iam.RolePolicyArgs{Name: pulumi.String("cloud-controller"), Role: role.Name, Policy: a.serverPolicy()}, s.common)
+		policy, err := iam.NewRolePolicy(s.Ctx, s.Name(kind),
+			&iam.RolePolicyArgs{Name: pulumi.String("cloud-controller"), Role: role.Name, Policy: a.serverPolicy()}, s.Common)
 		if err != nil {
 			return nil, err
 		}
 		policies = append(policies, policy)
 	}
 	for _, arn := range slices.Compact(slices.Sorted(slices.Values(a.args.ExtraPolicies))) {
-		attached, err := iam.NewRolePolicyAttachment(s.ctx, s.name(kind, arn),
-			&iam.RolePolicyAttachmentArgs{Role: role.Name, PolicyArn: pulumi.String(arn)}, s.common)
+		attached, err := iam.NewRolePolicyAttachment(s.Ctx, s.Name(kind, arn),
+			&iam.RolePolicyAttachmentArgs{Role: role.Name, PolicyArn: pulumi.String(arn)}, s.Common)
 		if err != nil {
 			return nil, err
 		}
 		policies = append(policies, attached)
 	}
-	return iam.NewInstanceProfile(s.ctx, s.name(kind), &iam.InstanceProfileArgs{Name: name, Role: role.Name, Tags: a.tags(kind)}, s.after(policies...))
+	return iam.NewInstanceProfile(s.Ctx, s.Name(kind), &iam.InstanceProfileArgs{Name: name, Role: role.Name, Tags: a.tags(kind)}, s.After(policies...))
 }

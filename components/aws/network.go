@@ -42,7 +42,7 @@ func inOrder(byZone map[string][]subnet) []subnet {
 }
 
 func (a *account) DeclareNetwork(ctx *pulumi.Context, spec infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error) {
-	a.shared = a.newScope(ctx, a.cluster.Component, opts)
+	a.shared = infra.NewScope(ctx, a.cluster.Component, a.provider, opts)
 	var serverZones []string
 	for _, pool := range spec.Pools {
 		if pool.Server {

@@ -21,7 +21,7 @@ const (
 // pool is what a pool's instances and its launch template have in common.
 type pool struct {
 	*account
-	scope
+	infra.Scope
 	spec           infra.PoolSpec
 	subnets        map[string][]subnet
 	securityGroups pulumi.StringArray
@@ -32,7 +32,7 @@ type pool struct {
 }
 
 func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
-	p := &pool{account: a, scope: a.newScope(ctx, name, opts), spec: spec, volume: *cmp.Or(spec.RootVolume, &infra.Volume{})}
+	p := &pool{account: a, Scope: infra.NewScope(ctx, name, a.provider, opts), spec: spec, volume: *cmp.Or(spec.RootVolume, &infra.Volume{})}
 	p.volume.Size, p.volume.Type = cmp.Or(p.volume.Size, defaultVolumeSize), cmp.Or(p.volume.Type, "gp3")
 	var err error
 	if p.subnets, err = a.vpc.forPool(spec.Hardware); err != nil {
@@ -43,12 +43,12 @@ func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolS
 	}
 
 	// Even with no rule: a running member of a group cannot be given another security group later.
-	own, err := a.newGroup(p.scope, name, "pool-"+spec.Pool, a.tags("pool-"+spec.Pool))
+	own, err := a.newGroup(p.Scope, name, "pool-"+spec.Pool, a.tags("pool-"+spec.Pool))
 	if err != nil {
 		return nil, err
 	}
 	declared := &infra.Pool{SecurityGroupID: own.ID().ToStringOutput(), Addresses: pulumi.StringMap{}}
-	rules, err := a.declareIngress(p.scope, "in", declared.SecurityGroupID, spec.Firewall.OnSomePools(), spec.Ranges)
+	rules, err := a.declareIngress(p.Scope, "in", declared.SecurityGroupID, spec.Firewall.OnSomePools(), spec.Ranges)
 	if err != nil {
 		return nil, err
 	}

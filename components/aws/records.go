@@ -23,7 +23,7 @@ const (
 )
 
 func (a *account) declareRecords() (pulumi.Resource, error) {
-	return a.newGroup(a.shared, a.shared.name(recordsGroup), recordsGroup, a.tags(recordsGroup), pulumi.IgnoreChanges([]string{"tags", "tagsAll"}))
+	return a.newGroup(a.shared, a.shared.Name(recordsGroup), recordsGroup, a.tags(recordsGroup), pulumi.IgnoreChanges([]string{"tags", "tagsAll"}))
 }
 
 // readRecords returns no id if there is no group yet.

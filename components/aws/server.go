@@ -15,14 +15,14 @@ var setAtLaunch = []string{
 
 func (p *pool) declareServer(declared *infra.Pool, machine infra.MachineSpec) error {
 	opts := []pulumi.ResourceOption{
-		p.after(p.ready...), pulumi.IgnoreChanges(setAtLaunch), pulumi.AdditionalSecretOutputs([]string{"userData", "userDataBase64"}),
+		p.After(p.ready...), pulumi.IgnoreChanges(setAtLaunch), pulumi.AdditionalSecretOutputs([]string{"userData", "userDataBase64"}),
 	}
 	if machine.ID != "" {
 		opts = append(opts, pulumi.Import(pulumi.ID(machine.ID)))
 	}
 	tags := p.machineTags(machine.Name, machine.Tags)
 	tags[infra.TagName] = pulumi.String(machine.Name)
-	instance, err := ec2.NewInstance(p.ctx, machine.Name, &ec2.InstanceArgs{
+	instance, err := ec2.NewInstance(p.Ctx, machine.Name, &ec2.InstanceArgs{
 		Ami: pulumi.String(p.spec.Boot.ID), InstanceType: pulumi.String(p.spec.Types[0]), UserDataBase64: machine.Userdata,
 		SubnetId: p.subnets[machine.Zone][0].id, AssociatePublicIpAddress: pulumi.Bool(p.spec.PublicIP), VpcSecurityGroupIds: p.securityGroups,
 		IamInstanceProfile: p.profileName, KeyName: optional(p.spec.KeyPair), Tags: tags,
@@ -40,8 +40,8 @@ func (p *pool) declareServer(declared *infra.Pool, machine infra.MachineSpec) er
 	}
 	declared.Resources, declared.Addresses[machine.Name] = append(declared.Resources, instance), instance.PrivateIp
 	for _, target := range p.targets {
-		member, err := lb.NewTargetGroupAttachment(p.ctx, machine.Name+"-"+target.name,
-			&lb.TargetGroupAttachmentArgs{TargetGroupArn: target.arn, TargetId: instance.ID()}, p.common)
+		member, err := lb.NewTargetGroupAttachment(p.Ctx, machine.Name+"-"+target.name,
+			&lb.TargetGroupAttachmentArgs{TargetGroupArn: target.arn, TargetId: instance.ID()}, p.Common)
 		if err != nil {
 			return err
 		}

@@ -43,26 +43,26 @@ func (a *account) newVPC(spec infra.NetworkSpec, firstZone string) (*ownVPC, err
 	if v.natZone, err = a.cluster.Keep("nat-zone", firstZone); err != nil {
 		return nil, err
 	}
-	v.resource, err = ec2.NewVpc(s.ctx, s.name("vpc"), &ec2.VpcArgs{
+	v.resource, err = ec2.NewVpc(s.Ctx, s.Name("vpc"), &ec2.VpcArgs{
 		CidrBlock: pulumi.String(spec.CIDR.String()), EnableDnsSupport: pulumi.Bool(true), EnableDnsHostnames: pulumi.Bool(true),
 		Tags: a.tags("vpc", a.clusterTag(), "owned"),
-	}, s.common)
+	}, s.Common)
 	if err != nil {
 		return nil, err
 	}
-	v.internet, err = ec2.NewInternetGateway(s.ctx, s.name("internet"), &ec2.InternetGatewayArgs{VpcId: v.id(), Tags: a.tags("internet")}, s.common)
+	v.internet, err = ec2.NewInternetGateway(s.Ctx, s.Name("internet"), &ec2.InternetGatewayArgs{VpcId: v.id(), Tags: a.tags("internet")}, s.Common)
 	if err != nil || len(spec.DNSServers) == 0 {
 		return v, err
 	}
-	options, err := ec2.NewVpcDhcpOptions(s.ctx, s.name("resolvers"), &ec2.VpcDhcpOptionsArgs{
+	options, err := ec2.NewVpcDhcpOptions(s.Ctx, s.Name("resolvers"), &ec2.VpcDhcpOptionsArgs{
 		DomainNameServers: pulumi.ToStringArray(spec.DNSServers), Tags: a.tags("resolvers"),
-	}, s.common)
+	}, s.Common)
 	if err != nil {
 		return nil, err
 	}
-	applied, err := ec2.NewVpcDhcpOptionsAssociation(s.ctx, s.name("resolvers"),
+	applied, err := ec2.NewVpcDhcpOptionsAssociation(s.Ctx, s.Name("resolvers"),
 		// Deleting an association resets the VPC's options, whichever they are by then.
-		&ec2.VpcDhcpOptionsAssociationArgs{VpcId: v.id(), DhcpOptionsId: options.ID()}, s.common, pulumi.DeleteBeforeReplace(true))
+		&ec2.VpcDhcpOptionsAssociationArgs{VpcId: v.id(), DhcpOptionsId: options.ID()}, s.Common, pulumi.DeleteBeforeReplace(true))
 	v.resolvers = []pulumi.Resource{applied}
 	return v, err
 }
@@ -112,9 +112,9 @@ func (v *ownVPC) subnet(b block, zone string) (subnet, error) {
 	if role, hasRole := subnetRoles[b]; hasRole {
 		tags[role] = pulumi.String("1")
 	}
-	declared, err := ec2.NewSubnet(s.ctx, s.name(name), &ec2.SubnetArgs{
+	declared, err := ec2.NewSubnet(s.Ctx, s.Name(name), &ec2.SubnetArgs{
 		VpcId: v.id(), AvailabilityZone: pulumi.String(zone), CidrBlock: pulumi.String(b.subnet(v.cidr, zone).String()), Tags: tags,
-	}, s.common)
+	}, s.Common)
 	if err != nil {
 		return subnet{}, err
 	}
@@ -122,8 +122,8 @@ func (v *ownVPC) subnet(b block, zone string) (subnet, error) {
 	if err != nil {
 		return subnet{}, err
 	}
-	routed, err := ec2.NewRouteTableAssociation(s.ctx, s.name(name),
-		&ec2.RouteTableAssociationArgs{SubnetId: declared.ID(), RouteTableId: table.ID()}, s.common)
+	routed, err := ec2.NewRouteTableAssociation(s.Ctx, s.Name(name),
+		&ec2.RouteTableAssociationArgs{SubnetId: declared.ID(), RouteTableId: table.ID()}, s.Common)
 	v.subnets[name] = subnet{declared.ID().ToStringOutput(), slices.Concat(table.routes, v.resolvers, []pulumi.Resource{routed})}
 	return v.subnets[name], err
 }
@@ -137,7 +137,7 @@ func (v *ownVPC) routeTable(public bool, zone string) (routeTable, error) {
 	if known, exists := v.tables[name]; exists {
 		return known, nil
 	}
-	declared, err := ec2.NewRouteTable(s.ctx, s.name(name), &ec2.RouteTableArgs{VpcId: v.id(), Tags: v.tags(name)}, s.common)
+	declared, err := ec2.NewRouteTable(s.Ctx, s.Name(name), &ec2.RouteTableArgs{VpcId: v.id(), Tags: v.tags(name)}, s.Common)
 	if err != nil {
 		return routeTable{}, err
 	}
@@ -164,7 +164,7 @@ func (v *ownVPC) defaultRoute(name string, table *ec2.RouteTable, public bool, z
 		}
 		args.NatGatewayId = nat.ID()
 	}
-	return ec2.NewRoute(v.shared.ctx, v.shared.name(name), args, v.shared.common)
+	return ec2.NewRoute(v.shared.Ctx, v.shared.Name(name), args, v.shared.Common)
 }
 
 func (v *ownVPC) nat(zone string) (*ec2.NatGateway, error) {
@@ -179,11 +179,11 @@ func (v *ownVPC) nat(zone string) (*ec2.NatGateway, error) {
 		return nil, err
 	}
 	s, name := v.shared, "nat-"+zone
-	address, err := ec2.NewEip(s.ctx, s.name(name), &ec2.EipArgs{Domain: pulumi.String("vpc"), Tags: v.tags(name)}, s.after(v.internet))
+	address, err := ec2.NewEip(s.Ctx, s.Name(name), &ec2.EipArgs{Domain: pulumi.String("vpc"), Tags: v.tags(name)}, s.After(v.internet))
 	if err != nil {
 		return nil, err
 	}
-	v.nats[zone], err = ec2.NewNatGateway(s.ctx, s.name(name),
-		&ec2.NatGatewayArgs{SubnetId: edge.id, AllocationId: address.ID(), Tags: v.tags(name)}, s.after(edge.routed...))
+	v.nats[zone], err = ec2.NewNatGateway(s.Ctx, s.Name(name),
+		&ec2.NatGatewayArgs{SubnetId: edge.id, AllocationId: address.ID(), Tags: v.tags(name)}, s.After(edge.routed...))
 	return v.nats[zone], err
 }

@@ -45,7 +45,7 @@ type account struct {
 	extraGroups map[string]string
 
 	// DeclareNetwork sets the rest.
-	shared     scope
+	shared     infra.Scope
 	subnets    map[string]subnet
 	groups     map[firewall.Source]pulumi.StringInput
 	routedPods netip.Prefix
@@ -69,7 +69,7 @@ func (c cloud) signIn(ctx *pulumi.Context, cluster infra.Cluster) (*account, err
 	if err != nil {
 		return nil, err
 	}
-	a := &account{args: c.args, cluster: cluster, provider: pulumi.Provider(chosen), extraGroups: map[string]string{}}
+	a := &account{args: c.args, cluster: cluster, provider: cluster.Through(chosen), extraGroups: map[string]string{}}
 	found, err := call[foundScope](ctx, a.provider, getAuthScope{Name: cluster.Name})
 	if err != nil {
 		return nil, fmt.Errorf("asking the OpenStack provider for its project; is OS_CLOUD set, or are OS_AUTH_URL and credentials? %w", err)
@@ -161,10 +161,6 @@ func (a *account) FindImage(ctx *pulumi.Context, pool infra.Hardware) (infra.Ima
 		f.Add(pool.Path("image"), pool.Image, "could not be found; give a name or an id from `openstack image list`: %v", err)
 	}
 	return infra.Image{ID: image.ID}, f.Err()
-}
-
-func (a *account) newScope(ctx *pulumi.Context, prefix string, opts []pulumi.ResourceOption) scope {
-	return scope{ctx, prefix, pulumi.Composite(pulumi.Composite(opts...), a.provider)}
 }
 
 func (a *account) nameOf(thing string) string { return a.cluster.NameOf(thing, nameLimit) }

@@ -37,7 +37,7 @@ func (a *account) declareAPI(network *infra.Network, spec infra.NetworkSpec, zon
 		return nil
 	}
 	for name, address := range map[string]pulumi.StringOutput{spec.DNS.APIName: operatorHost, spec.DNS.PrivateAPIName: network.PrivateHost} {
-		record, err := register[plain](a.shared, a.shared.name(name),
+		record, err := register[plain](a.shared, a.shared.Name(name),
 			recordSetArgs{ZoneID: zoneID, Name: name + ".", Type: "A", TTL: spec.DNS.TTL, Records: []pulumi.StringInput{address}})
 		if err != nil {
 			return err
@@ -50,7 +50,7 @@ func (a *account) declareAPI(network *infra.Network, spec infra.NetworkSpec, zon
 // declareVirtualAddress reserves an address with a port that is never attached. The servers' ports may all use it.
 func (a *account) declareVirtualAddress(network *infra.Network, _ infra.NetworkSpec) (portID pulumi.StringInput, err error) {
 	in := a.apiSubnet()
-	reserved, err := register[port](a.shared, a.shared.name(apiName), portArgs{
+	reserved, err := register[port](a.shared, a.shared.Name(apiName), portArgs{
 		Name: a.nameOf(apiName), NetworkID: in.networkID, FixedIPs: []fixedIP{{in.id}}, Tags: a.tags(),
 		SecurityGroupIDs: []pulumi.StringInput{a.groups[firewall.Servers]},
 	}, after(in.routed...), madeOnce("networkId", "fixedIps"))
@@ -64,7 +64,7 @@ func (a *account) declareVirtualAddress(network *infra.Network, _ infra.NetworkS
 
 func (a *account) declareBalancer(network *infra.Network, spec infra.NetworkSpec) (portID pulumi.StringInput, err error) {
 	in := a.apiSubnet()
-	balancer, err := register[loadBalancer](a.shared, a.shared.name(apiName),
+	balancer, err := register[loadBalancer](a.shared, a.shared.Name(apiName),
 		loadBalancerArgs{Name: a.nameOf(apiName), VIPSubnetID: in.id, Tags: a.tags()}, after(in.routed...), madeOnce("vipSubnetId"))
 	if err != nil {
 		return nil, err
@@ -102,19 +102,19 @@ func allowedCIDRs(policy firewall.Policy, ranges firewall.Ranges, number int) ([
 func (a *account) declareListener(balancer *loadBalancer, number int, sources []string) (*plain, error) {
 	s, thing := a.shared, apiName+"-"+strconv.Itoa(number)
 	name, idle := a.nameOf(thing), int(idleTimeout.Milliseconds())
-	listener, err := register[plain](s, s.name(thing), listenerArgs{
+	listener, err := register[plain](s, s.Name(thing), listenerArgs{
 		Name: name, LoadbalancerID: balancer.ID(), Protocol: "TCP", ProtocolPort: number, AllowedCIDRs: sources,
 		TimeoutClientData: idle, TimeoutMemberData: idle, Tags: a.tags(),
 	})
 	if err != nil {
 		return nil, err
 	}
-	a.balanced[number], err = register[plain](s, s.name(thing),
+	a.balanced[number], err = register[plain](s, s.Name(thing),
 		balancerPoolArgs{Name: name, ListenerID: listener.ID(), Protocol: "TCP", LBMethod: "ROUND_ROBIN", Tags: a.tags()})
 	if err != nil || isOff(a.args.LoadBalancerMonitors) {
 		return a.balanced[number], err
 	}
-	return register[plain](s, s.name(thing), monitorArgs{
+	return register[plain](s, s.Name(thing), monitorArgs{
 		Name: name, PoolID: a.balanced[number].ID(), Type: "HTTPS", URLPath: "/readyz", Delay: 5, Timeout: 5, MaxRetries: 1, MaxRetriesDown: 3,
 	})
 }
@@ -126,11 +126,11 @@ func (a *account) declarePublicAddress(network *infra.Network, portID pulumi.Str
 	case a.cluster.PrivateAPI:
 		return network.PrivateHost, nil
 	case a.args.APIFloatingIP != "":
-		attached, err := register[plain](s, s.name(apiName), floatingIPAssociateArgs{FloatingIP: a.args.APIFloatingIP, PortID: portID}, after(routed...))
+		attached, err := register[plain](s, s.Name(apiName), floatingIPAssociateArgs{FloatingIP: a.args.APIFloatingIP, PortID: portID}, after(routed...))
 		network.Ready = append(network.Ready, attached)
 		return pulumi.String(a.args.APIFloatingIP).ToStringOutput(), err
 	default:
-		allocated, err := a.newFloatingIP(s, s.name(apiName), portID, routed)
+		allocated, err := a.newFloatingIP(s, s.Name(apiName), portID, routed)
 		network.Ready = append(network.Ready, allocated)
 		return allocated.Address, err
 	}

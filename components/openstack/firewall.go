@@ -24,7 +24,7 @@ func ingressRules(policy firewall.Policy, ranges firewall.Ranges) ([]firewall.Pe
 	return policy.Permissions(ranges, firewall.Cluster, firewall.Servers)
 }
 
-func (a *account) newGroup(s scope, logicalName, thing string) (*plain, error) {
+func (a *account) newGroup(s infra.Scope, logicalName, thing string) (*plain, error) {
 	return register[plain](s, logicalName, groupArgs{Name: a.nameOf(thing), DeleteDefaultRules: true, Tags: a.tags()})
 }
 
@@ -33,7 +33,7 @@ func (a *account) declareSharedGroups(spec infra.NetworkSpec) ([]pulumi.Resource
 	s, policies := a.shared, sharedGroups(spec.Firewall)
 	a.groups = map[firewall.Source]pulumi.StringInput{}
 	for name := range policies {
-		group, err := a.newGroup(s, s.name("group", string(name)), string(name))
+		group, err := a.newGroup(s, s.Name("group", string(name)), string(name))
 		if err != nil {
 			return nil, err
 		}
@@ -42,7 +42,7 @@ func (a *account) declareSharedGroups(spec infra.NetworkSpec) ([]pulumi.Resource
 	var rules []pulumi.Resource
 	for _, args := range egressRules {
 		args.SecurityGroupID = a.groups[firewall.Cluster]
-		rule, err := register[plain](s, s.name("out", args.Ethertype), args)
+		rule, err := register[plain](s, s.Name("out", args.Ethertype), args)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func (a *account) declareSharedGroups(spec infra.NetworkSpec) ([]pulumi.Resource
 }
 
 // declareIngress names each rule by what it admits, so that a new one opens before an old one closes.
-func (a *account) declareIngress(s scope, name string, group pulumi.StringInput, policy firewall.Policy, ranges firewall.Ranges) ([]pulumi.Resource, error) {
+func (a *account) declareIngress(s infra.Scope, name string, group pulumi.StringInput, policy firewall.Policy, ranges firewall.Ranges) ([]pulumi.Resource, error) {
 	permissions, err := ingressRules(policy, ranges)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (a *account) declareIngress(s scope, name string, group pulumi.StringInput,
 		args := ingressArgs(permission, a.groups)
 		args.SecurityGroupID = group
 		// A new description would make a second rule, which Neutron refuses as a duplicate.
-		rule, err := register[plain](s, s.name(name, permission.Key()), args, madeOnce("description"))
+		rule, err := register[plain](s, s.Name(name, permission.Key()), args, madeOnce("description"))
 		if err != nil {
 			return nil, err
 		}

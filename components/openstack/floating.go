@@ -4,6 +4,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-iac/slipway/components"
+	"github.com/slipway-iac/slipway/components/internal/infra"
 )
 
 // external is where floating IPs come from, and where a new router leads.
@@ -72,7 +73,7 @@ func (a *account) checkAPIFloatingIP(ctx *pulumi.Context) error {
 	return f.Err()
 }
 
-func (a *account) newFloatingIP(s scope, name string, portID pulumi.StringInput, routed []pulumi.Resource) (*floatingIP, error) {
+func (a *account) newFloatingIP(s infra.Scope, name string, portID pulumi.StringInput, routed []pulumi.Resource) (*floatingIP, error) {
 	return register[floatingIP](s, name, floatingIPArgs{
 		Pool: a.external.network.Name, SubnetID: a.external.subnetID, PortID: portID, Description: name, Tags: a.tags(),
 	}, after(routed...), madeOnce("pool", "subnetId"))

@@ -2,10 +2,6 @@ package openstack
 
 // The part of the official provider's functions that Slipway uses.
 
-type foundID struct {
-	ID string `pulumi:"id"`
-}
-
 type getAuthScope struct {
 	Name string `pulumi:"name"`
 }
@@ -111,3 +107,7 @@ type getDNSZone struct {
 }
 
 func (getDNSZone) token() string { return "openstack:dns/getDnsZone:getDnsZone" }
+
+type foundID struct {
+	ID string `pulumi:"id"`
+}

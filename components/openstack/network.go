@@ -16,7 +16,7 @@ type subnet struct {
 }
 
 func (a *account) DeclareNetwork(ctx *pulumi.Context, spec infra.NetworkSpec, opts ...pulumi.ResourceOption) (*infra.Network, error) {
-	a.shared, a.routedPods = a.newScope(ctx, a.cluster.Component, opts), spec.RoutedPods
+	a.shared, a.routedPods = infra.NewScope(ctx, a.cluster.Component, a.provider, opts), spec.RoutedPods
 	// What can still be refused comes before the first resource.
 	zoneID, err := a.findZone(ctx, spec.DNS)
 	if err != nil {
@@ -47,11 +47,11 @@ func (a *account) DeclareNetwork(ctx *pulumi.Context, spec infra.NetworkSpec, op
 
 func (a *account) declareOwnNetwork(network *infra.Network, spec infra.NetworkSpec) error {
 	s := a.shared
-	declared, err := register[plain](s, s.name("network"), networkArgs{Name: a.nameOf("network"), MTU: spec.MTU, AdminStateUp: true, Tags: a.tags()})
+	declared, err := register[plain](s, s.Name("network"), networkArgs{Name: a.nameOf("network"), MTU: spec.MTU, AdminStateUp: true, Tags: a.tags()})
 	if err != nil {
 		return err
 	}
-	router, err := register[plain](s, s.name("router"),
+	router, err := register[plain](s, s.Name("router"),
 		routerArgs{Name: a.nameOf("router"), ExternalNetworkID: a.external.network.ID, AdminStateUp: true, Tags: a.tags()})
 	if err != nil {
 		return err
@@ -62,13 +62,13 @@ func (a *account) declareOwnNetwork(network *infra.Network, spec infra.NetworkSp
 		delete(layout, balancerSubnet)
 	}
 	for _, name := range slices.Sorted(maps.Keys(layout)) {
-		one, err := register[plain](s, s.name(name), subnetArgs{
+		one, err := register[plain](s, s.Name(name), subnetArgs{
 			Name: a.nameOf(name), NetworkID: network.ID, CIDR: layout[name].String(), IPVersion: 4, DNSNameservers: spec.DNSServers, Tags: a.tags(),
 		})
 		if err != nil {
 			return err
 		}
-		routed, err := register[plain](s, s.name(name), routerInterfaceArgs{RouterID: router.ID(), SubnetID: one.ID()})
+		routed, err := register[plain](s, s.Name(name), routerInterfaceArgs{RouterID: router.ID(), SubnetID: one.ID()})
 		if err != nil {
 			return err
 		}

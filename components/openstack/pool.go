@@ -19,7 +19,7 @@ var serverGroupPolicies = map[string]string{AntiAffinitySoft: "soft-anti-affinit
 
 type pool struct {
 	*account
-	scope
+	infra.Scope
 	spec           infra.PoolSpec
 	declared       *infra.Pool
 	securityGroups []pulumi.StringInput
@@ -28,12 +28,12 @@ type pool struct {
 }
 
 func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
-	p := &pool{account: a, scope: a.newScope(ctx, name, opts), spec: spec}
-	own, err := a.newGroup(p.scope, name, "pool-"+spec.Pool)
+	p := &pool{account: a, Scope: infra.NewScope(ctx, name, a.provider, opts), spec: spec}
+	own, err := a.newGroup(p.Scope, name, "pool-"+spec.Pool)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := a.declareIngress(p.scope, "in", own.ID(), spec.Firewall.OnSomePools(), spec.Ranges)
+	rules, err := a.declareIngress(p.Scope, "in", own.ID(), spec.Firewall.OnSomePools(), spec.Ranges)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolS
 		p.securityGroups = append(p.securityGroups, pulumi.String(a.extraGroups[group]))
 	}
 	if policy := serverGroupPolicies[a.args.AntiAffinity]; spec.Server && policy != "" && a.serverGroup == nil {
-		a.serverGroup, err = register[plain](a.shared, a.shared.name(policy), serverGroupArgs{Name: a.nameOf(policy), Policies: policy})
+		a.serverGroup, err = register[plain](a.shared, a.shared.Name(policy), serverGroupArgs{Name: a.nameOf(policy), Policies: policy})
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +71,7 @@ func (p *pool) declareMachine(machine infra.MachineSpec) error {
 	if p.routedPods.IsValid() {
 		args.AllowedAddressPairs = append(args.AllowedAddressPairs, addressPair{pulumi.String(p.routedPods.String())})
 	}
-	link, err := register[port](p.scope, machine.Name, args, after(in.routed...), madeOnce("networkId", "fixedIps"))
+	link, err := register[port](p.Scope, machine.Name, args, after(in.routed...), madeOnce("networkId", "fixedIps"))
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (p *pool) declareMachine(machine infra.MachineSpec) error {
 		return err
 	}
 	if p.spec.PublicIP {
-		public, err := p.newFloatingIP(p.scope, machine.Name, link.ID(), in.routed)
+		public, err := p.newFloatingIP(p.Scope, machine.Name, link.ID(), in.routed)
 		if err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (p *pool) declareServer(machine infra.MachineSpec, link *port) error {
 	if machine.ID != "" {
 		opts = append(opts, pulumi.Import(pulumi.ID(machine.ID)))
 	}
-	server, err := register[plain](p.scope, machine.Name, args, opts...)
+	server, err := register[plain](p.Scope, machine.Name, args, opts...)
 	p.declared.Resources = append(p.declared.Resources, server)
 	return err
 }
@@ -128,7 +128,7 @@ func (p *pool) rootVolume(name string) (blockDevice, error) {
 		root.SourceType, root.UUID, root.VolumeSize, root.VolumeType = "image", pulumi.String(p.spec.Boot.ID), wanted.Size, wanted.Type
 		return root, nil
 	}
-	volume, err := register[plain](p.scope, name, volumeArgs{
+	volume, err := register[plain](p.Scope, name, volumeArgs{
 		Name: name, ImageID: p.spec.Boot.ID, Size: wanted.Size, VolumeType: wanted.Type, AvailabilityZone: p.args.VolumeZone,
 		Metadata: pulumi.ToStringMap(p.cluster.TagsWith(nil)),
 	}, after(p.spec.Prepared), madeOnce("imageId", "metadata"))
@@ -147,7 +147,7 @@ func (p *pool) declareMembers(name string, link *port, in subnet) error {
 		if p.existing != nil {
 			args.SubnetID = in.id
 		}
-		member, err := register[plain](p.scope, fmt.Sprint(name, "-", number), args, madeOnce("subnetId"))
+		member, err := register[plain](p.Scope, fmt.Sprint(name, "-", number), args, madeOnce("subnetId"))
 		if err != nil {
 			return err
 		}

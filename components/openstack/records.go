@@ -20,7 +20,7 @@ const (
 )
 
 func (a *account) declareRecords(networkID pulumi.StringInput) (pulumi.Resource, error) {
-	return register[plain](a.shared, a.shared.name(recordsPort), portArgs{
+	return register[plain](a.shared, a.shared.Name(recordsPort), portArgs{
 		Name: a.nameOf(recordsPort), NetworkID: networkID, AdminStateUp: new(false), NoFixedIP: true, NoSecurityGroups: true, Tags: a.tags(),
 	}, madeOnce("tags"))
 }

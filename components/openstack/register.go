@@ -2,9 +2,10 @@ package openstack
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway-iac/slipway/components/internal/infra"
 )
 
 // providerVersion is that of the official provider, whose schema resources.go and functions.go are tested against.
@@ -13,23 +14,14 @@ const providerVersion = "5.4.2"
 // inputs are those of a resource or a function. Fields that are zero are left out.
 type inputs interface{ token() string }
 
-// scope is where resources are declared: below the cluster, or below a pool.
-type scope struct {
-	ctx    *pulumi.Context
-	prefix string
-	common pulumi.ResourceOption
-}
-
-func (s scope) name(parts ...string) string { return s.prefix + "-" + strings.Join(parts, "-") }
-
 // register declares a resource, whose outputs are the fields of R.
 func register[R any, P interface {
 	*R
 	pulumi.CustomResource
-}](s scope, name string, args inputs, opts ...pulumi.ResourceOption) (P, error) {
+}](s infra.Scope, name string, args inputs, opts ...pulumi.ResourceOption) (P, error) {
 	resource := P(new(R))
-	return resource, s.ctx.RegisterResource(args.token(), name, encode(reflect.ValueOf(args)), resource,
-		append(opts, s.common, pulumi.Version(providerVersion))...)
+	return resource, s.Ctx.RegisterResource(args.token(), name, encode(reflect.ValueOf(args)), resource,
+		append(opts, s.Common, pulumi.Version(providerVersion))...)
 }
 
 // call invokes a function, whose results are the fields of R.

@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
-	"syscall"
 
 	goplugin "github.com/hashicorp/go-plugin"
 	"github.com/pulumi/pulumi-terraform-bridge/v3/dynamic/internal/shim/run"
@@ -24,14 +23,8 @@ import (
 )
 
 func main() {
-	// The Terraform provider would outlive this process.
-	stopped := make(chan os.Signal, 1)
-	signal.Notify(stopped, syscall.SIGTERM)
-	go func() {
-		<-stopped
-		goplugin.CleanupClients()
-		os.Exit(1)
-	}()
+	// The engine kills this process, and the Terraform provider is told to die with the thread that started it.
+	runtime.LockOSThread()
 	err := serve(context.Background())
 	goplugin.CleanupClients()
 	if err != nil {

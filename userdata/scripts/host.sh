@@ -23,7 +23,10 @@ fi
 
 contained=$(systemd-detect-virt --container || true)
 if [[ $contained == none ]]; then
-  modprobe -a overlay br_netfilter
+  modprobe -a overlay br_netfilter nf_conntrack
+  # kube-proxy's own measure. It is set here, so that the pool's sysctls have the last word.
+  connections=$(($(nproc) * 32768)) limit=net.netfilter.nf_conntrack_max
+  (($(sysctl -n $limit) >= connections)) || sysctl -qw "$limit=$connections"
   swapoff -a
 fi
 

@@ -63,6 +63,8 @@ bootcmd:
       COMMIT
       *mangle
       :SLIPWAY-PREROUTING - [0:0]
+      :SLIPWAY-FORWARD - [0:0]
+      -A SLIPWAY-FORWARD -d 169.254.169.254 -j DROP
       -A SLIPWAY-PREROUTING -m addrtype ! --dst-type LOCAL -j RETURN
       -A SLIPWAY-PREROUTING -i lo -j RETURN
       -A SLIPWAY-PREROUTING -m conntrack --ctstate ESTABLISHED,RELATED -j RETURN
@@ -113,6 +115,9 @@ bootcmd:
       COMMIT
       *mangle
       :SLIPWAY-PREROUTING - [0:0]
+      :SLIPWAY-FORWARD - [0:0]
+      -A SLIPWAY-FORWARD -d fd00:ec2::254 -j DROP
+      -A SLIPWAY-FORWARD -d fe80::a9fe:a9fe -j DROP
       -A SLIPWAY-PREROUTING -m addrtype ! --dst-type LOCAL -j RETURN
       -A SLIPWAY-PREROUTING -i lo -j RETURN
       -A SLIPWAY-PREROUTING -m conntrack --ctstate ESTABLISHED,RELATED -j RETURN
@@ -213,6 +218,7 @@ write_files:
   - path: /etc/slipway/host.env
     permissions: "0600"
     content: |
+      NAME_FROM='host'
       NODE_LOCAL_DNS='169.254.20.10'
       PROVIDER_ID_PREFIX='example://'
   - path: /opt/slipway/host.sh
@@ -226,9 +232,11 @@ write_files:
       # Decided once, so that a reboot brings back the same Node.
       identity=/var/lib/slipway/node.env
       if [[ ! -s $identity ]]; then
-        facts=$(cloud-init query -f '{{v1.instance_id}}|{{v1.local_hostname}}|{{ds.meta_data.local_ipv4}}' || true)
-        IFS='|' read -r id name address <<<"${facts,,}"
+        facts=$(cloud-init query -f '{{v1.instance_id}}|{{v1.local_hostname}}|{{ds.meta_data.local_ipv4}}|{{v1.availability_zone}}' || true)
+        IFS='|' read -r id name address zone <<<"${facts,,}"
         [[ $id && $id != ci_missing* ]] || die "cloud-init knows no instance id"
+        [[ $PROVIDER_ID_PREFIX != *'{zone}'* || $zone == *-* ]] || die "cloud-init knows no availability zone"
+        [[ $NAME_FROM == host ]] || name=$id
         [[ $name =~ ^[a-z0-9][a-z0-9.-]*$ && $name != none ]] || name=$(uname -n | tr '[:upper:]' '[:lower:]')
         if [[ $(ip -4 -o address) != *" inet $address/"* ]]; then
           link=$(ip -4 route show default | sed -nE '1s/.* dev ([^ ]+).*/\1/p')
@@ -236,12 +244,15 @@ write_files:
         fi
         [[ $address ]] || die "this machine has no IPv4 address"
         echo "node $name at $address"
-        printf 'NODE_NAME=%s\nNODE_IP=%s\nPROVIDER_ID=%s\n' "$name" "$address" "$PROVIDER_ID_PREFIX$id" >"$identity"
+        printf 'NODE_NAME=%s\nNODE_IP=%s\nPROVIDER_ID=%s\n' "$name" "$address" "${PROVIDER_ID_PREFIX/\{zone\}/$zone}$id" >"$identity"
       fi
 
       contained=$(systemd-detect-virt --container || true)
       if [[ $contained == none ]]; then
-        modprobe -a overlay br_netfilter
+        modprobe -a overlay br_netfilter nf_conntrack
+        # kube-proxy's own measure. It is set here, so that the pool's sysctls have the last word.
+        connections=$(($(nproc) * 32768)) limit=net.netfilter.nf_conntrack_max
+        (($(sysctl -n $limit) >= connections)) || sysctl -qw "$limit=$connections"
         swapoff -a
       fi
 

@@ -30,8 +30,6 @@ type Cluster struct {
 	CoreDNSImage      string
 	NodeLocalDNS      netip.Addr
 	NodeLocalDNSImage string
-	// InContainer says that nodes share a kernel, whose limits they must leave alone.
-	InContainer bool
 }
 
 // Deployer declares add-ons. Nothing is awaited here: the cluster's gates do that, and say why they wait.

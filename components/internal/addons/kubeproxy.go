@@ -9,23 +9,18 @@ import (
 )
 
 // NodePorts stay off 127.0.0.1, which would take route_localnet and open loopback services to neighbours.
+// The size of the connection table is left to the host step, which knows whether the kernel is the machine's own.
 const kubeProxyConfig = `apiVersion: kubeproxy.config.k8s.io/v1alpha1
 kind: KubeProxyConfiguration
 mode: iptables
 clusterCIDR: %s
 iptables: {localhostNodePorts: false}
+conntrack: {maxPerCore: 0}
 `
-
-// The size of the connection table is the kernel's, and so the host's.
-const leaveConntrackAlone = "conntrack: {maxPerCore: 0}\n"
 
 func kubeProxy(cluster Cluster) addon {
 	const name = "kube-proxy"
-	text := fmt.Sprintf(kubeProxyConfig, cluster.PodCIDR)
-	if cluster.InContainer {
-		text += leaveConntrackAlone
-	}
-	config := configMap(name, map[string]string{"config.yaml": text})
+	config := configMap(name, map[string]string{"config.yaml": fmt.Sprintf(kubeProxyConfig, cluster.PodCIDR)})
 	return addon{
 		support: append(account(name, "system:node-proxier"), config),
 		workload: onEveryNode(name, config, "/var/lib/kube-proxy", withXtablesLock(corev1.PodSpec{
