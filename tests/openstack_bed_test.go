@@ -34,8 +34,8 @@ type project struct {
 	authority   []byte
 
 	nova, neutron, octavia, designate, cinder, glance *gophercloud.ServiceClient
-	// novaAdmin can read userdata, and sees hosts.
-	novaAdmin *gophercloud.ServiceClient
+	// An administrator can read userdata, and sees hosts and external subnets.
+	novaAdmin, neutronAdmin *gophercloud.ServiceClient
 }
 
 var internal = gophercloud.EndpointOpts{Availability: gophercloud.AvailabilityInternal}
@@ -69,7 +69,7 @@ func newProject(t *testing.T) *project {
 	p.nova.Microversion, p.novaAdmin.Microversion = "2.64", "2.64"
 	p.neutron, p.octavia = must(openstack.NewNetworkV2(member, internal))(t), must(openstack.NewLoadBalancerV2(member, internal))(t)
 	p.designate, p.cinder = must(openstack.NewDNSV2(member, internal))(t), must(openstack.NewBlockStorageV3(member, internal))(t)
-	p.glance = must(openstack.NewImageV2(member, internal))(t)
+	p.glance, p.neutronAdmin = must(openstack.NewImageV2(member, internal))(t), must(openstack.NewNetworkV2(admin, internal))(t)
 	return p
 }
 

@@ -28,7 +28,7 @@ const withOctavia = `config:
   slipway:cloud: openstack
   slipway:tags: {team: platform}
   slipway:kubernetes: {version: %s}
-  slipway:openstack: {floatingSubnet: public-high, caCert: %q}
+  slipway:openstack: {floatingSubnet: %s, caCert: %q}
   slipway:network: {cidr: 192.168.40.0/24, dnsServers: [192.168.40.1]}
   slipway:dns: {zone: %s.example.org.}
   slipway:firewall:
@@ -48,7 +48,8 @@ func TestOpenStackWithOctavia(t *testing.T) {
 	must(zones.Create(t.Context(), p.designate, zones.CreateOpts{Name: p.name + ".example.org.", Email: "ops@example.org"}).Extract())(t)
 	// Neutron makes a project's default group when it is first asked for.
 	must(groups.List(p.neutron, groups.ListOpts{}).AllPages(t.Context()))(t)
-	before, file := p.inventory(t), fmt.Sprintf(withOctavia, kubernetesVersion(), p.authority, p.name)
+	high := must(subnets.ExtractSubnets(must(subnets.List(p.neutronAdmin, subnets.ListOpts{Name: "public-high"}).AllPages(t.Context()))(t)))(t)[0].ID
+	before, file := p.inventory(t), fmt.Sprintf(withOctavia, kubernetesVersion(), high, p.authority, p.name)
 	r := newReplica(t, "192.168.40.0/24", 1442, p.record)
 	r.serveTime(t)
 

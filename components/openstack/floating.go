@@ -1,6 +1,8 @@
 package openstack
 
 import (
+	"slices"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-iac/slipway/components"
@@ -27,15 +29,14 @@ func (a *account) findExternal(ctx *pulumi.Context) error {
 		return f
 	}
 	found := &external{network: network}
-	if a.args.FloatingSubnet != "" {
-		query := getSubnet{NetworkID: network.ID}
-		query.SubnetID, query.Name = idOrName(a.args.FloatingSubnet)
-		subnet, err := call[foundSubnet](ctx, a.provider, query)
-		if err != nil {
-			f.Add("openstack.floatingSubnet", a.args.FloatingSubnet, "could not be found in the network %s: %v", network.Name, err)
-			return f
-		}
+	// A member usually sees an external network's subnets only as ids.
+	if wanted := a.args.FloatingSubnet; wanted == "" || slices.Contains(network.Subnets, wanted) {
+		found.subnetID = wanted
+	} else if subnet, err := call[foundSubnet](ctx, a.provider, getSubnet{NetworkID: network.ID, Name: wanted}); err == nil {
 		found.subnetID = subnet.ID
+	} else {
+		f.Add("openstack.floatingSubnet", wanted, "could not be found in the network %s; give one of the ids %s: %v", network.Name, network.Subnets, err)
+		return f
 	}
 	first, err := a.cluster.Keep("floating-network", network.ID)
 	if err != nil {

@@ -21,9 +21,10 @@ type getNetwork struct {
 func (getNetwork) token() string { return "openstack:networking/getNetwork:getNetwork" }
 
 type foundNetwork struct {
-	ID   string `pulumi:"id"`
-	Name string `pulumi:"name"`
-	MTU  int    `pulumi:"mtu"`
+	ID      string   `pulumi:"id"`
+	Name    string   `pulumi:"name"`
+	MTU     int      `pulumi:"mtu"`
+	Subnets []string `pulumi:"subnets"`
 }
 
 type getSubnet struct {
