@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [long, clouds]
+  build-tags: [long, clouds, day2]
 linters:
   default: standard
   enable:

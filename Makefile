@@ -2,9 +2,9 @@ STACK ?= dev
 # The Kubernetes that `make mirror` adds, and that the tests boot.
 export KUBERNETES ?= 1.34.3
 
-.PHONY: up preview down tools mirror lint test test-quick test-long test-clouds test-cycles test-cgroup2 golden
+.PHONY: up preview diagnose down tools mirror lint test test-quick test-long test-day2 test-clouds test-cycles test-cgroup2 golden
 
-up preview down:
+up preview diagnose down:
 	@scripts/stack.sh $(STACK) $@
 
 tools:
@@ -27,6 +27,10 @@ test-quick: mirror
 # Repair, reboots and interrupted runs, on really booted clusters.
 test-long: mirror
 	@scripts/test.sh -tags long -run '^TestLong' ./tests
+
+# Rolls, an upgrade, kills, repairs and a restore, on a really booted cluster under load.
+test-day2: mirror
+	@tests/day2.sh
 
 # AWS on moto and a real OpenStack, through the real providers, booting what their APIs were given.
 test-clouds: mirror

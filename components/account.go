@@ -21,7 +21,10 @@ func (c *ClusterComponent) openCloud(ctx *pulumi.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.live = rollout.Cluster{Machines: c.account, Connect: c.access.Connect, Interval: site.PollInterval, Unreachable: c.blueprint.unreachable()}
+	c.live = rollout.Cluster{
+		Machines: c.account, Connect: c.access.Connect, Interval: site.PollInterval,
+		Unreachable: c.blueprint.unreachable(), Restore: args.Etcd.restoreDigest(),
+	}
 	c.live.Groups, _ = c.account.(rollout.Groups)
 
 	var pools []infra.Hardware
@@ -89,7 +92,7 @@ func (c *ClusterComponent) image(ctx *pulumi.Context, b *Blueprint, plan rollout
 		return image, nil
 	}
 	image, err := keepLookUp(ctx, c, name, func() (infra.Image, error) {
-		if !plan.HasWork {
+		if !mayBeNew(plan) {
 			return infra.Image{}, fmt.Errorf("nodePools.%s: the stack's state no longer has its image; restore the state", plan.Pool.Name)
 		}
 		return c.account.FindImage(ctx, b.hardware(plan.Pool.Name))
@@ -100,6 +103,11 @@ func (c *ClusterComponent) image(ctx *pulumi.Context, b *Blueprint, plan rollout
 	return image, err
 }
 
+// mayBeNew says that the pool's generation may be one that no earlier run has looked anything up for.
+func mayBeNew(plan rollout.PoolPlan) bool {
+	return plan.HasWork || len(plan.Held) > 0 || plan.Pool.Count == 0
+}
+
 // lookUp comes before the network, so that a checksum or an image that cannot be had changes nothing.
 func (c *ClusterComponent) lookUp(ctx *pulumi.Context) error {
 	var missingImages []error
@@ -107,7 +115,7 @@ func (c *ClusterComponent) lookUp(ctx *pulumi.Context) error {
 		if plan.Pool.Removed {
 			continue
 		}
-		if _, err := c.checksums(ctx, c.blueprint, plan.Pool.Name, plan.HasWork); err != nil {
+		if _, err := c.checksums(ctx, c.blueprint, plan.Pool.Name, mayBeNew(plan)); err != nil {
 			return err
 		}
 		_, err := c.image(ctx, c.blueprint, plan)

@@ -11,6 +11,7 @@ type ClusterArgs struct {
 	// Tags go on every cloud resource that takes them.
 	Tags       map[string]string `yaml:"tags,omitempty"`
 	Kubernetes KubernetesArgs    `yaml:"kubernetes"`
+	Etcd       EtcdArgs          `yaml:"etcd"`
 	Downloads  DownloadsArgs     `yaml:"downloads,omitempty"`
 	Network    NetworkArgs       `yaml:"network"`
 	DNS        DNSArgs           `yaml:"dns,omitempty"`
@@ -31,6 +32,8 @@ type KubernetesArgs struct {
 	ClusterDomain string `yaml:"clusterDomain"`
 	// TLSSANs are more names and addresses for the API's certificate.
 	TLSSANs []string `yaml:"tlsSans,omitempty"`
+	// SecretsEncryption encrypts Secrets in etcd, and so in its snapshots. It defaults to true.
+	SecretsEncryption *bool `yaml:"secretsEncryption"`
 }
 
 // DownloadsArgs says where nodes get their programs.

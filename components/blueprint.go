@@ -1,6 +1,7 @@
 package components
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -52,6 +53,10 @@ func newBlueprint(given ClusterArgs, d defaults) (*Blueprint, error) {
 
 // Firewall returns the cluster's policy, and the addresses of the groups that it names.
 func (b *Blueprint) Firewall() (firewall.Policy, firewall.Ranges) {
+	return b.firewallWith(b.nodeLocalDNS())
+}
+
+func (b *Blueprint) firewallWith(cache netip.Addr) (firewall.Policy, firewall.Ranges) {
 	sources := func(texts []string) []firewall.Source {
 		var all []firewall.Source
 		for _, text := range asSet(texts) {
@@ -63,8 +68,11 @@ func (b *Blueprint) Firewall() (firewall.Policy, firewall.Ranges) {
 	given := b.Args.Firewall
 	policy := firewall.Base(firewall.Access{API: sources(given.APIFrom), SSH: sources(given.SSHFrom), NodePorts: sources(given.NodePortsFrom)})
 	policy = append(append(policy, firewall.Etcd()...), firewall.Flannel()...)
-	if address := b.nodeLocalDNS(); address.IsValid() {
-		policy = append(policy, firewall.NodeLocalDNS(address)...)
+	if b.Args.Etcd.ExposeMetrics {
+		policy = append(policy, firewall.EtcdMetrics()...)
+	}
+	if cache.IsValid() {
+		policy = append(policy, firewall.NodeLocalDNS(cache)...)
 	}
 	for _, name := range sortedKeys(given.Rules) {
 		rule := given.Rules[name]
@@ -110,11 +118,11 @@ type bootValues struct {
 	hosts      apiHosts
 	checksums  map[string]string
 	foundUntil time.Time
+	snapshot   *userdata.Snapshot
 }
 
 func (b *Blueprint) node(poolName string, values bootValues) userdata.Node {
 	pool, secrets := b.Args.NodePools[poolName], values.secrets
-	labels, _ := splitLabels(poolName, pool)
 	_, ranges := b.Firewall()
 	node := userdata.Node{
 		Cluster: userdata.Cluster{
@@ -125,7 +133,7 @@ func (b *Blueprint) node(poolName string, values bootValues) userdata.Node {
 		},
 		Arch: pool.Arch, Downloads: pinned(b.downloads(poolName), values.checksums),
 		RegistryMirrors: mapValues(b.Args.Registries.Mirrors, func(mirror MirrorArgs) []string { return mirror.Endpoints }),
-		ProviderID:      b.site.ProviderID, Labels: labels, Taints: nodeTaints(pool), KubeletArgs: pool.KubeletArgs,
+		ProviderID:      b.site.ProviderID, Labels: kubeletLabels(poolName, pool), Taints: nodeTaints(pool), KubeletArgs: pool.KubeletArgs,
 		SSHKeys: pool.SSHKeys, Sysctls: pool.Sysctls, Firewall: b.PoolFirewall(poolName), Ranges: ranges,
 		BootTimeout: pool.BootTimeout, InContainer: b.site.InContainer, NamedByInstanceID: b.site.NamedByInstanceID, NTPServers: pool.NTP.Servers,
 	}
@@ -133,13 +141,24 @@ func (b *Blueprint) node(poolName string, values bootValues) userdata.Node {
 		node.Server = &userdata.Server{
 			CAKey: secrets.CA.Key, FrontProxyCA: userdata.KeyPair(secrets.FrontProxyCA), EtcdCA: userdata.KeyPair(secrets.EtcdCA),
 			ServiceAccount: userdata.KeyPair(secrets.ServiceAccount),
-			APINames:       b.apiNames(values.hosts), FoundUntil: values.foundUntil,
+			APINames:       b.apiNames(values.hosts), FoundUntil: values.foundUntil, Snapshot: values.snapshot,
+			EncryptionKey: secrets.EncryptionKey, EncryptsSecrets: isTrue(b.Args.Kubernetes.SecretsEncryption), EtcdArgs: b.Args.Etcd.flags(),
 		}
 		if b.site.VirtualAddress {
 			node.Server.VirtualAddress, _ = parseAddress(values.hosts.private)
 		}
 	}
 	return node
+}
+
+// host is what of a pool's settings reaches its running machines.
+func (b *Blueprint) host(poolName string) (addons.Host, error) {
+	pool := b.Args.NodePools[poolName]
+	policy, ranges := b.firewallWith(addons.CacheStandIn)
+	rules := firewall.Host{Policy: policy.ForPool(poolName, pool.isServer()), Ranges: ranges, UntrackedDNS: addons.CacheStandIn}
+	v4, v4Err := rules.Restore(firewall.IPv4)
+	v6, v6Err := rules.Restore(firewall.IPv6)
+	return addons.Host{Pool: poolName, Nodes: map[string]string{poolLabel: poolName}, IPTables: v4, IP6Tables: v6, SSHKeys: pool.SSHKeys}, errors.Join(v4Err, v6Err)
 }
 
 func (b *Blueprint) addons() addons.Cluster {

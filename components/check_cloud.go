@@ -2,6 +2,7 @@ package components
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -125,24 +126,31 @@ func isDomain(name string) bool {
 		!slices.ContainsFunc(strings.Split(name, "."), func(label string) bool { return len(label) > validation.DNS1123LabelMaxLength })
 }
 
-// checkUserdataSizes renders each pool with stand-ins that are no smaller than what `pulumi up` will learn.
-func (b *Blueprint) checkUserdataSizes() (Findings, error) {
-	var f Findings
-	if b.site.UserdataLimit == 0 {
-		return nil, nil
-	}
+func (b *Blueprint) checkUserdataSizes() (f Findings, _ error) {
 	for _, pool := range sortedKeys(b.Args.NodePools) {
-		values := b.standIns(pool)
-		if !b.site.VirtualAddress {
-			values.hosts = apiHosts{longHost("private"), longHost("operator")}
-		}
-		packed, err := b.packedUserdata(pool, values)
-		if err != nil {
+		err := b.checkRendering(pool, b.standIns(pool))
+		if tooLarge, isFinding := errors.AsType[Findings](err); isFinding {
+			f = append(f, tooLarge...)
+		} else if err != nil {
 			return nil, err
 		}
-		f = append(f, b.checkUserdataSize(pool, len(packed)+keySpread)...)
 	}
 	return f, nil
+}
+
+// checkRendering takes stand-ins, and makes them no smaller than what `pulumi up` will learn.
+func (b *Blueprint) checkRendering(pool string, values bootValues) error {
+	if b.site.UserdataLimit == 0 {
+		return nil
+	}
+	if !b.site.VirtualAddress {
+		values.hosts = apiHosts{longHost("private"), longHost("operator")}
+	}
+	packed, err := b.packedUserdata(pool, values)
+	if err != nil {
+		return err
+	}
+	return b.checkUserdataSize(pool, len(packed)+keySpread).Err()
 }
 
 func (b *Blueprint) checkUserdataSize(pool string, size int) (f Findings) {

@@ -26,6 +26,7 @@ func check(given, args ClusterArgs) Findings {
 	var f Findings
 	f.checkName("name", args.Name)
 	f.checkKubernetes(args.Kubernetes)
+	f.checkEtcd(args.Etcd)
 	f.checkTags(args.Tags)
 	f.checkNetwork(args)
 	f.checkDNS(given.DNS, args.DNS)
@@ -39,6 +40,7 @@ func check(given, args ClusterArgs) Findings {
 		f.checkName("nodePools."+name, name)
 		f.checkPoolValues("nodePools."+name, given.NodePools[name])
 		f.checkMachines("nodePools."+name, args.NodePools[name], args.Network)
+		f.checkChange("nodePools."+name, given.NodePools[name], args.NodePools[name], countServers(args.NodePools))
 	}
 	f.checkServers(args.NodePools)
 
@@ -93,14 +95,17 @@ func (f *Findings) checkAddons(a AddonsArgs) {
 	}
 }
 
-func (f *Findings) checkServers(pools map[string]PoolArgs) {
-	servers := 0
+func countServers(pools map[string]PoolArgs) (servers int) {
 	for _, pool := range pools {
 		if pool.isServer() {
 			servers += max(0, *pool.Count)
 		}
 	}
-	switch {
+	return servers
+}
+
+func (f *Findings) checkServers(pools map[string]PoolArgs) {
+	switch servers := countServers(pools); {
 	case servers == 0:
 		f.Add("nodePools", nil, "has no server; add a pool with roles [controlplane, etcd] and a count of 1 or 3")
 	case servers%2 == 0:

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"golang.org/x/crypto/ssh"
@@ -12,9 +11,8 @@ import (
 )
 
 const (
-	maxPoolSize    = 5000
-	maxVolumeSize  = 16384
-	minBootTimeout = 30 * time.Second
+	maxPoolSize   = 5000
+	maxVolumeSize = 16384
 )
 
 var (
@@ -47,9 +45,7 @@ func (f *Findings) checkPoolValues(path string, pool PoolArgs) {
 		f.oneOf(path+".os", strings.ToLower(pool.OS),
 			[]string{"ubuntu-24.04", "ubuntu-22.04", "ubuntu-20.04", "debian-12", "debian-13"}, "rocky-9", "flatcar")
 	}
-	if pool.BootTimeout != 0 && pool.BootTimeout < minBootTimeout {
-		f.Add(path+".bootTimeout", pool.BootTimeout, "is too short for a machine to boot; use at least %s", minBootTimeout)
-	}
+	f.checkChangeValues(path, pool)
 	if pool.MachineType != "" && len(pool.MachineTypes) > 0 {
 		f.Add(path+".machineTypes", nil, "is given beside machineType; keep one")
 	}

@@ -24,7 +24,7 @@ const (
 // checksums returns the sha256 of each of a pool's downloads. One that the user
 // did not give is read from the publisher, and the first answer is kept for good.
 // A pool with no work has been through this before, so nothing is fetched for it.
-func (c *ClusterComponent) checksums(ctx *pulumi.Context, b *Blueprint, pool string, hasWork bool) (map[string]string, error) {
+func (c *ClusterComponent) checksums(ctx *pulumi.Context, b *Blueprint, pool string, mayBeNew bool) (map[string]string, error) {
 	downloads, sums := b.downloads(pool), map[string]string{}
 	for _, artifact := range sortedKeys(downloads) {
 		d := downloads[artifact]
@@ -35,7 +35,7 @@ func (c *ClusterComponent) checksums(ctx *pulumi.Context, b *Blueprint, pool str
 		source := sha256.Sum256([]byte(b.Args.Downloads.BaseURL))
 		name := fmt.Sprintf("%s-sha256-%s-%s-%s-%x", c.name, artifact, d.version, d.arch, source[:3])
 		if _, known := c.keptChecksums[name]; !known {
-			sum, err := c.keepChecksum(ctx, name, artifact, d, hasWork)
+			sum, err := c.keepChecksum(ctx, name, artifact, d, mayBeNew)
 			if err != nil {
 				return nil, err
 			}

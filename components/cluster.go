@@ -2,10 +2,6 @@ package components
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,7 +9,6 @@ import (
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-iac/slipway/components/internal/addons"
 	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/components/internal/kube"
 	"github.com/slipway-iac/slipway/components/internal/rollout"
@@ -50,6 +45,10 @@ type ClusterComponent struct {
 	plan     rollout.ClusterPlan
 	network  *infra.Network
 	prepared *gate
+	// answers is the first gate after which the API can be used.
+	answers *gate
+	// workersFollow must be done before a pool of workers is prepared, and podNetwork before one can be Ready.
+	workersFollow, podNetwork []pulumi.Resource
 	// ready is nil while the cluster declares its own pools.
 	ready *gate
 
@@ -64,6 +63,24 @@ type ClusterComponent struct {
 // NewClusterComponent declares a cluster. Bad arguments, and changes that cannot
 // be made safely, give [Findings] before any machine is touched.
 func NewClusterComponent(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pulumi.ResourceOption) (*ClusterComponent, error) {
+	c, err := openCluster(ctx, name, args, opts)
+	if err != nil {
+		return nil, err
+	}
+	warn(ctx, c, c.blueprint.Warnings)
+	for _, step := range []func(*pulumi.Context) error{c.makePlan, c.lookUp, c.declareNetwork, c.declarePreparation, c.declareNodes} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{
+		"kubeconfig": c.Kubeconfig, "apiEndpoint": c.APIEndpoint, "caCertificate": c.CACertificate,
+		"certificatesExpire": c.CertificatesExpire, "networkId": c.NetworkID, "subnetIds": c.SubnetIDs, "ready": c.ready.passed,
+	})
+}
+
+// openCluster goes as far as knowing the cluster's secrets and its cloud.
+func openCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts []pulumi.ResourceOption) (*ClusterComponent, error) {
 	ids := resolver{ctx: ctx}
 	given := ids.cluster(*cmp.Or(args, &ClusterArgs{}))
 	if ids.err != nil {
@@ -81,18 +98,10 @@ func NewClusterComponent(ctx *pulumi.Context, name string, args *ClusterArgs, op
 	if err := ctx.RegisterComponentResource("slipway:index:ClusterComponent", name, c, opts...); err != nil {
 		return nil, err
 	}
-	warn(ctx, c, blueprint.Warnings)
-	for _, step := range []func(*pulumi.Context) error{
-		c.declareSecrets, c.openCloud, c.makePlan, c.lookUp, c.declareNetwork, c.declarePreparation, c.declarePools, c.declareAddons,
-	} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+	if err := c.declareSecrets(ctx); err != nil {
+		return nil, err
 	}
-	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{
-		"kubeconfig": c.Kubeconfig, "apiEndpoint": c.APIEndpoint, "caCertificate": c.CACertificate,
-		"certificatesExpire": c.CertificatesExpire, "networkId": c.NetworkID, "subnetIds": c.SubnetIDs, "ready": c.ready.passed,
-	})
+	return c, c.openCloud(ctx)
 }
 
 func (c *ClusterComponent) declareSecrets(ctx *pulumi.Context) (err error) {
@@ -104,18 +113,14 @@ func (c *ClusterComponent) declareSecrets(ctx *pulumi.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	certificate, err := admin.TLS()
-	if err != nil {
-		return fmt.Errorf("reading the administrator's certificate: %w", err)
-	}
 	secrets := c.identity.Secrets
 	providerID, _, _ := strings.Cut(c.blueprint.site.ProviderID, "{")
 	c.access = kube.Access{
 		Cluster: c.blueprint.Args.Name, CACertificate: secrets.CA.Certificate, Admin: admin, EtcdCA: secrets.EtcdCA,
-		ProviderID: providerID, AddonSelector: addons.Selector,
+		ProviderID: providerID,
 	}
 	c.CACertificate = pulumi.String(secrets.CA.Certificate).ToStringOutput()
-	c.CertificatesExpire = pulumi.String(certificate.Leaf.NotAfter.UTC().Format(time.RFC3339)).ToStringOutput()
+	c.CertificatesExpire = pulumi.String(admin.Expires().UTC().Format(time.RFC3339)).ToStringOutput()
 	return nil
 }
 
@@ -136,93 +141,4 @@ func (c *ClusterComponent) declareNetwork(ctx *pulumi.Context) (err error) {
 
 func (c *ClusterComponent) kubeconfigFor(endpoint pulumi.StringOutput) pulumi.StringOutput {
 	return pulumi.ToSecret(endpoint.ApplyT(c.access.Kubeconfig)).(pulumi.StringOutput)
-}
-
-func (c *ClusterComponent) declarePreparation(ctx *pulumi.Context) (err error) {
-	// The birth is in state by now, so the founder that this records always has one.
-	c.prepared, err = c.newGate(ctx, c.name+"-prepare-cluster", pulumi.Int(c.plan.Serial), c, slices.Concat(c.network.Ready, []pulumi.Resource{c.network.Resource}),
-		func(ctx context.Context, passedBefore bool) error {
-			if passedBefore && c.plan.Unrecorded {
-				return errors.New("the stack's state has a cluster of which the cloud holds no record; " +
-					"if its network was deleted, run `pulumi destroy` and then `pulumi up`")
-			}
-			return c.live.PrepareCluster(ctx, c.plan)
-		})
-	return err
-}
-
-func (c *ClusterComponent) declarePools(ctx *pulumi.Context) (err error) {
-	for _, pool := range sortedKeys(c.blueprint.Args.NodePools) {
-		c.NodePools[pool], err = NewNodePoolComponent(ctx, c.name+"-"+pool,
-			&NodePoolArgs{Cluster: c, Name: pool, PoolArgs: c.blueprint.given.NodePools[pool]}, pulumi.Parent(c))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// declareAddons orders what follows the machines: the API, the pod network, Ready nodes, the other add-ons.
-func (c *ClusterComponent) declareAddons(ctx *pulumi.Context) error {
-	api, err := c.declareAPIGate(ctx)
-	if err != nil {
-		return err
-	}
-	c.Provider, err = kubernetes.NewProvider(ctx, c.name, &kubernetes.ProviderArgs{
-		// Like the gates, it does not depend on DNS records, which may be new or not made yet.
-		Kubeconfig: c.kubeconfigFor(c.network.Endpoint),
-		// With it, a renewed kubeconfig replaces nothing.
-		ClusterIdentifier: pulumi.String(c.identity.ID),
-		// The provider fails if the API's schema takes 32 seconds, as it can from a busy new server.
-		KubeClientSettings: kubernetes.KubeClientSettingsArgs{Timeout: pulumi.Int(180)},
-	}, pulumi.Parent(c), pulumi.DependsOn([]pulumi.Resource{api}))
-	if err != nil {
-		return err
-	}
-	// Add-ons go with the network, so that a dead API cannot block a destroy.
-	deployer := addons.Deployer{Name: c.name, Options: []pulumi.ResourceOption{
-		pulumi.Parent(c), pulumi.Provider(c.Provider), pulumi.DeletedWith(c.network.Resource),
-	}}
-	cluster := c.blueprint.addons()
-
-	nodeEndpoint := c.network.PrivateHost.ApplyT(c.blueprint.nodeEndpoint).(pulumi.StringOutput)
-	podNetwork, err := deployer.PodNetwork(ctx, cluster, nodeEndpoint, []pulumi.Resource{api})
-	if err != nil {
-		return err
-	}
-	var nodesReady []pulumi.Resource
-	var patience time.Duration
-	for _, name := range sortedKeys(c.NodePools) {
-		ready, err := c.NodePools[name].declareReadyGate(ctx, podNetwork)
-		if err != nil {
-			return err
-		}
-		nodesReady, patience = append(nodesReady, ready), max(patience, c.NodePools[name].plan.Pool.BootTimeout)
-	}
-	dns, err := deployer.DNS(ctx, cluster, nodesReady)
-	if err != nil {
-		return err
-	}
-	c.ready, err = c.newGate(ctx, c.name+"-await-addons", pulumi.Sprintf("%d %s", c.plan.Serial, deployer.Digest()), c, append(dns, nodesReady...),
-		func(ctx context.Context, _ bool) error { return c.live.AwaitAddons(ctx, time.Now().Add(patience)) })
-	return err
-}
-
-func (c *ClusterComponent) declareAPIGate(ctx *pulumi.Context) (*gate, error) {
-	var pools []*NodePoolComponent
-	var machines []pulumi.Resource
-	for _, name := range sortedKeys(c.NodePools) {
-		pool := c.NodePools[name]
-		pools, machines = append(pools, pool), append(append(machines, pool.prepared), pool.machines...)
-	}
-	progress := c.progress(ctx, pools...)
-	return c.newGate(ctx, c.name+"-await-api", pulumi.Int(c.plan.Serial), c, machines, func(ctx context.Context, _ bool) error {
-		var deadline time.Time
-		for _, pool := range pools {
-			if pool.plan.Pool.Server && pool.deadline().After(deadline) {
-				deadline = pool.deadline()
-			}
-		}
-		return c.live.AwaitAPI(ctx, c.plan, deadline, progress)
-	})
 }

@@ -62,16 +62,12 @@ func (emptyAccount) DeclareNetwork(ctx *pulumi.Context, _ infra.NetworkSpec, opt
 	}, err
 }
 
-func (emptyAccount) DeclarePool(ctx *pulumi.Context, _ string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
-	pool := &infra.Pool{SecurityGroupID: pulumi.String("group").ToStringOutput(), Addresses: pulumi.StringMap{}}
-	for _, wanted := range spec.Machines {
+func (emptyAccount) DeclarePool(ctx *pulumi.Context, _ string, _ infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
+	return &infra.Pool{SecurityGroupID: pulumi.String("group").ToStringOutput(), DeclareMachine: func(wanted infra.MachineSpec) (infra.Machine, error) {
 		var machine struct{ pulumi.CustomResourceState }
-		if err := ctx.RegisterResource("plain:index:Machine", wanted.Name, pulumi.Map{"userdata": wanted.Userdata}, &machine, opts...); err != nil {
-			return nil, err
-		}
-		pool.Resources = append(pool.Resources, &machine)
-	}
-	return pool, nil
+		err := ctx.RegisterResource("plain:index:Machine", wanted.Name, pulumi.Map{"userdata": wanted.Userdata}, &machine, opts...)
+		return infra.Machine{Resources: []pulumi.Resource{&machine}, Address: machine.ID().ToStringOutput()}, err
+	}}, nil
 }
 
 type recorder struct {
@@ -160,7 +156,7 @@ func TestEachMachineGetsOnlyWhatItNeeds(t *testing.T) {
 		}
 		text := unpacked(t, r.Inputs["userdata"])
 		summary := strings.Join(strings.Split(r.Name, "-")[1:3], "-")
-		for _, mark := range []string{"InitConfiguration", "PRIVATE KEY", "linux/arm64", "team=shop", publishedSum} {
+		for _, mark := range []string{"InitConfiguration", "PRIVATE KEY", "secretbox", "linux/arm64", "team=shop", publishedSum} {
 			if strings.Contains(text, mark) {
 				summary += " " + mark[:4]
 			}
@@ -168,7 +164,7 @@ func TestEachMachineGetsOnlyWhatItNeeds(t *testing.T) {
 		got = append(got, summary)
 	}
 	want := []string{
-		"control-0 Init PRIV team abab", "control-1 PRIV team abab", "control-2 PRIV team abab", "extra-0 linu team abab",
+		"control-0 Init PRIV secr team abab", "control-1 PRIV secr team abab", "control-2 PRIV secr team abab", "extra-0 linu team abab",
 		"workers-0 team abab", "workers-1 team abab", "workers-2 team abab",
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {

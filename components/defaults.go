@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/internal/releases"
@@ -14,10 +13,9 @@ import (
 const (
 	defaultCIDR = "10.0.0.0/16"
 	// standInCIDR is that of an existing network, until it has been looked up.
-	standInCIDR        = "192.0.2.0/24"
-	defaultTTL         = 300
-	defaultBootTimeout = 10 * time.Minute
-	vxlanOverhead      = 50
+	standInCIDR   = "192.0.2.0/24"
+	defaultTTL    = 300
+	vxlanOverhead = 50
 )
 
 // defaults are those that end up in machines. A cluster keeps the ones that it
@@ -38,6 +36,7 @@ type defaults struct {
 	ArtifactVersions    map[string]string   `json:"artifactVersions"`
 	RegistryMirrors     map[string][]string `json:"registryMirrors,omitempty"`
 	Zones               []string            `json:"zones,omitempty"`
+	SecretsEncryption   bool                `json:"secretsEncryption,omitempty"`
 }
 
 func currentDefaults(args ClusterArgs) defaults {
@@ -58,7 +57,7 @@ func currentDefaults(args ClusterArgs) defaults {
 		CNI: "flannel", NodeLocalDNS: true, NodeLocalDNSAddress: "169.254.20.10",
 		OS: cmp.Or(site.OS, "ubuntu-24.04"), Arch: cmp.Or(site.Arch, "amd64"),
 		DownloadsBaseURL: site.DownloadsBaseURL, ArtifactVersions: merged(versions, site.ArtifactVersions),
-		RegistryMirrors: site.RegistryMirrors,
+		RegistryMirrors: site.RegistryMirrors, SecretsEncryption: true,
 	}
 }
 
@@ -87,6 +86,8 @@ func (d defaults) apply(args ClusterArgs) ClusterArgs {
 	args.Kubernetes.Version = strings.TrimPrefix(args.Kubernetes.Version, "v")
 	args.Kubernetes.ClusterDomain = cmp.Or(args.Kubernetes.ClusterDomain, d.ClusterDomain)
 	args.Kubernetes.TLSSANs = asSet(args.Kubernetes.TLSSANs)
+	args.Kubernetes.SecretsEncryption = cmp.Or(args.Kubernetes.SecretsEncryption, new(d.SecretsEncryption))
+	args.Etcd = etcdDefaults(args.Etcd)
 
 	args.Network.CIDR = cmp.Or(args.Network.CIDR, d.CIDR)
 	args.Network.PodCIDR = cmp.Or(args.Network.PodCIDR, d.PodCIDR)
@@ -160,7 +161,7 @@ func (d defaults) applyToPool(pool, nodes PoolArgs) PoolArgs {
 	if len(zones) == 0 {
 		zones = d.Zones
 	}
-	return PoolArgs{
+	effective := PoolArgs{
 		MachineType: pool.MachineType, MachineTypes: asSet(pool.MachineTypes), Spot: cmp.Or(pool.Spot, nodes.Spot),
 		Image: cmp.Or(pool.Image, nodes.Image), RootVolume: mergedVolume(pool.RootVolume, nodes.RootVolume),
 		Zones: zones, NetworkID: cmp.Or(pool.NetworkID, nodes.NetworkID), SubnetIDs: firstGiven(pool.SubnetIDs, nodes.SubnetIDs),
@@ -177,9 +178,10 @@ func (d defaults) applyToPool(pool, nodes PoolArgs) PoolArgs {
 		Taints:      canonicalTaints(firstGiven(pool.Taints, nodes.Taints)),
 		KubeletArgs: merged(nodes.KubeletArgs, pool.KubeletArgs),
 		Sysctls:     merged(nodes.Sysctls, pool.Sysctls),
-		BootTimeout: cmp.Or(pool.BootTimeout, nodes.BootTimeout, defaultBootTimeout),
 		Revision:    cmp.Or(pool.Revision, nodes.Revision),
 	}
+	changeDefaults(&effective, pool, nodes)
+	return effective
 }
 
 func mergedVolume(own, shared *VolumeArgs) *VolumeArgs {

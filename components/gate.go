@@ -61,18 +61,13 @@ func (c *ClusterComponent) redacted(err error) error {
 	return errors.New(strings.ReplaceAll(err.Error(), secret, "[secret]"))
 }
 
-// progress shows each change of a machine's state, on its pool's line of Pulumi's display.
-func (c *ClusterComponent) progress(ctx *pulumi.Context, pools ...*NodePoolComponent) rollout.Progress {
-	return func(pool, machine, state string) {
+// progress shows each change of a machine's state, on a component's line of Pulumi's display.
+func (c *ClusterComponent) progress(ctx *pulumi.Context, about pulumi.Resource) rollout.Progress {
+	return func(machine, state string) {
 		// What follows a colon is the kubelet's long explanation, which a failure shows.
 		state, _, _ = strings.Cut(state, ":")
-		if last, _ := c.lastStates.Swap(machine, state); last == state {
-			return
-		}
-		for _, component := range pools {
-			if component.plan.Pool.Name == pool {
-				_ = ctx.Log.Info(machine+": "+state, &pulumi.LogArgs{Resource: component, Ephemeral: true})
-			}
+		if last, _ := c.lastStates.Swap(machine, state); last != state {
+			_ = ctx.Log.Info(machine+": "+state, &pulumi.LogArgs{Resource: about, Ephemeral: true})
 		}
 	}
 }

@@ -33,7 +33,11 @@ func (c *ClusterComponent) keepIdentity(ctx *pulumi.Context, now time.Time) (ide
 	}
 	var id [6]byte
 	_, _ = rand.Read(id[:]) // It never fails.
-	return keep(ctx, c.name+"-identity", identity{ID: fmt.Sprintf("%x", id), Born: now, Secrets: secrets}, pulumi.Parent(c))
+	kept, err := keep(ctx, c.name+"-identity", identity{ID: fmt.Sprintf("%x", id), Born: now, Secrets: secrets}, pulumi.Parent(c))
+	if err == nil {
+		kept.Secrets.EncryptionKey, err = keep(ctx, c.name+"-encryption-key", pki.NewEncryptionKey(), pulumi.Parent(c))
+	}
+	return kept, err
 }
 
 func (c *ClusterComponent) keepAdmin(ctx *pulumi.Context, now time.Time) (pki.Pair, error) {

@@ -74,6 +74,11 @@ func (r *resolver) cluster(args ClusterArgs) ClusterArgs {
 	if e := args.Network.Existing; e != nil {
 		args.Network.Existing = &ExistingNetworkArgs{r.one(e.NetworkID), r.list(e.NodeSubnetIDs), r.list(e.APISubnetIDs), r.list(e.PublicSubnetIDs)}
 	}
+	if s3 := args.Etcd.Snapshots.S3; s3 != nil {
+		s3 = new(*s3)
+		s3.Bucket, s3.AccessKey, s3.SecretKey = r.one(s3.Bucket), r.one(s3.AccessKey), r.one(s3.SecretKey)
+		args.Etcd.Snapshots.S3 = s3
+	}
 	args.DNS.ZoneID, args.Nodes, args.NodePools = r.one(args.DNS.ZoneID), r.pool(args.Nodes), mapValues(args.NodePools, r.pool)
 	return args
 }

@@ -13,17 +13,15 @@ const (
 	controlPlaneRole = "node-role.kubernetes.io/control-plane"
 )
 
-// splitLabels separates the labels that a kubelet sets from those that would make it exit.
-func splitLabels(poolName string, pool PoolArgs) (kubelet, api map[string]string) {
-	kubelet, api = map[string]string{poolLabel: poolName, nodeLabel: ""}, map[string]string{}
+// kubeletLabels leaves out those that would make a kubelet exit. They reach its Node through the API.
+func kubeletLabels(poolName string, pool PoolArgs) map[string]string {
+	labels := map[string]string{poolLabel: poolName, nodeLabel: ""}
 	for key, value := range pool.Labels {
 		if kubeletMaySet(key) {
-			kubelet[key] = value
-		} else {
-			api[key] = value
+			labels[key] = value
 		}
 	}
-	return kubelet, api
+	return labels
 }
 
 func kubeletMaySet(key string) bool {

@@ -3,21 +3,15 @@ package components
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
-	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-iac/slipway/components/internal/infra"
+	"github.com/slipway-iac/slipway/components/internal/addons"
 	"github.com/slipway-iac/slipway/components/internal/rollout"
 )
-
-// foundingSlack allows for the time between rendering the founder's userdata and its boot.
-const foundingSlack = 15 * time.Minute
 
 // NodePoolArgs describes a pool of a cluster. The cluster's Nodes defaults apply to it.
 type NodePoolArgs struct {
@@ -42,8 +36,9 @@ type NodePoolComponent struct {
 	cluster  *ClusterComponent
 	plan     rollout.PoolPlan
 	prepared *gate
-	machines []pulumi.Resource
-	// deadline is fixed by its first call, which comes just before the machines are created.
+	// rules are its security group's, and machines all that must exist before it can be Ready.
+	rules, machines []pulumi.Resource
+	// deadline is that of the machines that are created last.
 	deadline func() time.Time
 }
 
@@ -61,40 +56,32 @@ func NewNodePoolComponent(ctx *pulumi.Context, name string, args *NodePoolArgs, 
 	c.declaring.Lock()
 	defer c.declaring.Unlock()
 
-	standalone, blueprint := c.ready != nil, c.blueprint
-	if standalone {
-		var err error
-		if blueprint, err = c.addPool(poolName, given); err != nil {
-			return nil, err
-		}
+	blueprint, err := c.addPool(poolName, given)
+	if err != nil {
+		return nil, err
 	}
 	hardware, err := c.place(ctx, blueprint, poolName)
 	if err != nil {
 		return nil, err
 	}
 	wanted := blueprint.wanted(poolName, c.identity.Secrets.DigestKey)
-	wanted.Standalone, wanted.Zones = standalone, hardware.Zones
-	p := &NodePoolComponent{
-		name: name, cluster: c, plan: rollout.PlanPool(wanted, c.plan.Remaining),
-		deadline: sync.OnceValue(func() time.Time { return time.Now().Add(wanted.BootTimeout) }),
-	}
-	if refused := refusals(p.plan); len(refused) > 0 {
+	wanted.Standalone, wanted.Zones = true, hardware.Zones
+	plan := rollout.PlanPool(wanted, c.plan.Remaining)
+	if refused := refusePools(c.plan.Remaining, plan); len(refused) > 0 {
 		return nil, refused
 	}
-	if err := ctx.RegisterComponentResource("slipway:index:NodePoolComponent", name, p, opts...); err != nil {
+	p, err := c.newPool(ctx, name, poolRequest{blueprint, plan, hardware, ids.sources, c.workersFollow}, opts...)
+	if err != nil {
 		return nil, err
 	}
-	if standalone {
-		warn(ctx, p, slices.DeleteFunc(slices.Clone(blueprint.Warnings), func(w Finding) bool { return slices.Contains(c.blueprint.Warnings, w) }))
-	}
-	if err := p.declareMachines(ctx, blueprint, hardware, ids.sources); err != nil {
+	warn(ctx, p, slices.DeleteFunc(slices.Clone(blueprint.Warnings), func(w Finding) bool { return slices.Contains(c.blueprint.Warnings, w) }))
+	c.explain(ctx, plan)
+	deployer := c.newDeployer()
+	hosts, err := p.declareHostSettings(ctx, blueprint, deployer)
+	if err != nil {
 		return nil, err
 	}
-	if !standalone {
-		// The cluster declares the gate, after the pod network that it waits for.
-		return p, nil
-	}
-	_, err = p.declareReadyGate(ctx, []pulumi.Resource{c.ready})
+	_, err = p.declareReadyGate(ctx, slices.Concat(c.podNetwork, hosts), deployer.Digest())
 	return p, err
 }
 
@@ -117,81 +104,27 @@ func (c *ClusterComponent) addPool(name string, pool PoolArgs) (*Blueprint, erro
 	return blueprint, nil
 }
 
-func (p *NodePoolComponent) declareMachines(ctx *pulumi.Context, blueprint *Blueprint, hardware infra.Hardware, sources []pulumi.Resource) error {
-	c, poolName := p.cluster, p.plan.Pool.Name
-	checksums, err := c.checksums(ctx, blueprint, poolName, p.plan.HasWork)
+// declareHostSettings follows the security groups' new rules. Their old ones go last of all, so no port is shut on the way.
+func (p *NodePoolComponent) declareHostSettings(ctx *pulumi.Context, blueprint *Blueprint, deployer *addons.Deployer) ([]pulumi.Resource, error) {
+	host, err := blueprint.host(p.plan.Pool.Name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	image, err := c.image(ctx, blueprint, p.plan)
-	if err != nil {
-		return err
-	}
-	for _, discard := range p.plan.Discard {
-		c.log(ctx, p, fmt.Sprintf("%s is not part of the cluster and will be ended, because %s", discard.Machine.Name, discard.Reason))
-	}
-	p.prepared, err = c.newGate(ctx, p.name+"-prepare-pool", pulumi.Int(p.plan.Serial), p, []pulumi.Resource{c.prepared},
-		func(ctx context.Context, _ bool) error {
-			defer p.deadline()
-			return c.live.PreparePool(ctx, p.plan)
-		})
-	if err != nil {
-		return err
-	}
-
-	_, ranges := blueprint.Firewall()
-	spec := infra.PoolSpec{Hardware: hardware, Boot: image, Firewall: blueprint.PoolFirewall(poolName), Ranges: ranges, Prepared: p.prepared}
-	joiner := p.userdata(blueprint, checksums, false)
-	for _, slot := range p.plan.Slots {
-		machine := infra.MachineSpec{Slot: slot, Userdata: joiner}
-		if !c.plan.Founded && slot.Name == c.plan.Founder {
-			machine.Userdata = p.userdata(blueprint, checksums, true)
-		}
-		spec.Machines = append(spec.Machines, machine)
-	}
-	if p.plan.Pool.Grouped {
-		spec.Group = &infra.GroupSpec{MaxSize: p.plan.Pool.Count, Tags: p.plan.Pool.Tags(0), Userdata: joiner}
-	}
-	declared, err := c.account.DeclarePool(ctx, p.name, spec, pulumi.Parent(p), pulumi.DependsOn(sources))
-	if err != nil {
-		return err
-	}
-	p.machines, p.Machines, p.SecurityGroupID = declared.Resources, declared.Addresses.ToStringMapOutput(), declared.SecurityGroupID
-	p.Generation, p.Group = pulumi.String(p.plan.Pool.Generation).ToStringOutput(), pulumi.String(declared.Group).ToStringOutput()
-	if !p.plan.Pool.Grouped {
-		return nil
-	}
-	filled, err := c.newGate(ctx, p.name+"-fill-group", pulumi.Int(p.plan.Serial), p, slices.Concat(p.machines, []pulumi.Resource{p.prepared}),
-		func(ctx context.Context, _ bool) error { return c.live.FillGroup(ctx, p.plan) })
-	p.machines = append(p.machines, filled)
-	return err
+	return deployer.HostSettings(ctx, host, append([]pulumi.Resource{p.cluster.answers}, p.rules...))
 }
 
-func (p *NodePoolComponent) userdata(blueprint *Blueprint, checksums map[string]string, founder bool) pulumi.StringOutput {
-	return pulumi.ToSecret(p.cluster.apiHosts().ApplyT(func(hosts any) (string, error) {
-		values := bootValues{secrets: p.cluster.identity.Secrets, checksums: checksums, hosts: hosts.(apiHosts)}
-		if founder {
-			values.foundUntil = time.Now().Add(foundingSlack + p.plan.Pool.BootTimeout)
-		}
-		packed, err := blueprint.packedUserdata(p.plan.Pool.Name, values)
-		// Preview has checked an estimate. What is too large is never sent: Nova's refusal would quote it.
-		if err = errors.Join(err, blueprint.checkUserdataSize(p.plan.Pool.Name, len(packed)).Err()); err != nil {
-			return "", err
-		}
-		return base64.StdEncoding.EncodeToString(packed), nil
-	})).(pulumi.StringOutput)
-}
-
-// declareReadyGate finishes the component.
-func (p *NodePoolComponent) declareReadyGate(ctx *pulumi.Context, after []pulumi.Resource) (*gate, error) {
+// declareReadyGate finishes the component. A pool that is apart from its cluster gives the digest of its add-ons, and waits for them itself.
+func (p *NodePoolComponent) declareReadyGate(ctx *pulumi.Context, after []pulumi.Resource, ownAddons string) (*gate, error) {
 	c := p.cluster
-	progress := c.progress(ctx, p)
-	ready, err := c.newGate(ctx, p.name+"-await-nodes", pulumi.Int(p.plan.Serial), p, slices.Concat(after, p.machines, []pulumi.Resource{p.prepared}),
+	progress, input := c.progress(ctx, p), pulumi.Input(pulumi.Int(p.plan.Serial))
+	if ownAddons != "" {
+		input = pulumi.Sprintf("%d %s", p.plan.Serial, ownAddons)
+	}
+	ready, err := c.newGate(ctx, p.name+"-await-nodes", input, p, slices.Concat(after, p.machines, []pulumi.Resource{p.prepared}),
 		func(ctx context.Context, _ bool) error {
-			if err := c.live.AwaitPool(ctx, p.plan, p.deadline(), progress); err != nil || !p.plan.Pool.Standalone {
+			if err := c.live.FinishPool(ctx, p.plan, p.deadline(), progress); err != nil || ownAddons == "" {
 				return err
 			}
-			// The cluster's own last gate has passed already, and these nodes run add-ons too.
 			return c.live.AwaitAddons(ctx, time.Now().Add(p.plan.Pool.BootTimeout))
 		})
 	if err != nil {

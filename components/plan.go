@@ -1,8 +1,7 @@
 package components
 
 import (
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
@@ -21,25 +20,62 @@ type birth struct {
 func (c *ClusterComponent) makePlan(ctx *pulumi.Context) error {
 	seen, err := c.observe(ctx)
 	if err != nil {
-		return err
+		return explainRestore(err)
 	}
+	c.plan = rollout.PlanCluster(c.wantedPools(), c.blueprint.leftoverChange(), seen)
+	if refused := slices.Concat(refuseVersion(c.blueprint.Args.Kubernetes.Version, c.plan, seen), refusePools(seen, c.plan.Pools...)); len(refused) > 0 {
+		return refused
+	}
+	if c.plan.Restoring && c.plan.NewFounder {
+		if err := c.checkSnapshot(ctx); err != nil {
+			return err
+		}
+		warn(ctx, c, Findings{{Path: restorePath, Problem: "every server will be ended, and the control plane rebuilt from the snapshot; what was written after it is lost"}})
+	}
+	if c.plan.Abandoned != "" {
+		c.log(ctx, c, "the cluster's API never answered, and its machines will be made again, because "+c.plan.Abandoned)
+	}
+	c.explain(ctx, c.plan.Pools...)
+	warn(ctx, c, c.expiring(seen))
+	if !seen.Born() || c.plan.NewFounder {
+		_, err = c.keepBirth(ctx, c.plan.Founder)
+	}
+	return err
+}
+
+func (c *ClusterComponent) wantedPools() []rollout.Pool {
 	var wanted []rollout.Pool
 	for _, hardware := range c.hardware {
 		pool := c.blueprint.wanted(hardware.Pool, c.identity.Secrets.DigestKey)
 		pool.Zones = hardware.Zones
 		wanted = append(wanted, pool)
 	}
-	c.plan = rollout.PlanCluster(wanted, seen)
-	if refused := refusals(c.plan.Pools...); len(refused) > 0 {
-		return refused
+	return wanted
+}
+
+func (c *ClusterComponent) explain(ctx *pulumi.Context, plans ...rollout.PoolPlan) {
+	for _, plan := range plans {
+		for _, line := range plan.Explain() {
+			c.log(ctx, c, line)
+		}
 	}
-	if !seen.Founded {
-		_, err = c.keepBirth(ctx, c.plan.Founder)
+}
+
+// planWorkersAgain waits for a restored API. Before it answers, nobody can know which workers are still part of the cluster.
+func (c *ClusterComponent) planWorkersAgain(ctx *pulumi.Context, api *gate) error {
+	if !c.plan.Restoring || ctx.DryRun() {
+		return nil
 	}
-	if c.plan.Abandoned != "" {
-		c.log(ctx, c, "the cluster's API never answered, and its machines will be made again, because "+c.plan.Abandoned)
+	if _, err := internals.UnsafeAwaitOutput(ctx.Context(), api.passed); err != nil {
+		return err
 	}
-	return err
+	seen, err := c.live.Observe(ctx.Context())
+	if err != nil {
+		return err
+	}
+	c.plan.PlanWorkersAgain(c.wantedPools(), c.blueprint.leftoverChange(), seen)
+	c.explain(ctx, slices.DeleteFunc(slices.Clone(c.plan.Pools), func(p rollout.PoolPlan) bool { return p.Pool.Server })...)
+	return nil
 }
 
 // observe also settles the blueprint, and where its pools go.
@@ -50,7 +86,7 @@ func (c *ClusterComponent) observe(ctx *pulumi.Context) (rollout.Observation, er
 		return seen, unseen
 	}
 	// A birth belongs to its founder: until the API has answered, anything may still change.
-	if seen.Founded {
+	if seen.Born() {
 		if err := c.recallBirth(ctx, seen.Founder()); err != nil {
 			return seen, err
 		}
@@ -86,29 +122,4 @@ func (c *ClusterComponent) recallBirth(ctx *pulumi.Context, founder string) erro
 		return err
 	}
 	return refuseChanges(born.Fixed, c.blueprint.fixedSettings(), "on a running cluster; put it back, or make a new stack")
-}
-
-// refusals names the changes that would take machines out of a running cluster.
-func refusals(plans ...rollout.PoolPlan) Findings {
-	var refused Findings
-	for _, plan := range plans {
-		machines := map[string][]string{}
-		for _, removal := range plan.Retire {
-			machines[removal.Reason] = append(machines[removal.Reason], removal.Machine.Name)
-		}
-		for _, reason := range sortedKeys(machines) {
-			refused.Add("nodePools."+plan.Pool.Name, nil,
-				"%s, and Slipway cannot yet change, replace or remove a running node (%s); undo the change, or add a new pool",
-				reason, summary(machines[reason]))
-		}
-	}
-	return refused
-}
-
-func summary(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

@@ -51,6 +51,14 @@ type PoolArgs struct {
 	Sysctls     map[string]string `yaml:"sysctls,omitempty"`
 	NTP         NTPArgs           `yaml:"ntp,omitempty"`
 
+	// MaxSurge is how many extra machines a roll may hold, and MaxUnavailable how many it may lack. Servers go one at a time.
+	MaxSurge       *int `yaml:"maxSurge,omitempty"`
+	MaxUnavailable *int `yaml:"maxUnavailable,omitempty"`
+	// Paused keeps machines that would be replaced. The pool still grows and shrinks.
+	Paused *bool     `yaml:"paused,omitempty"`
+	Drain  DrainArgs `yaml:"drain,omitempty"`
+	// UnhealthyTimeout is how long a node may be NotReady before `pulumi up` replaces it.
+	UnhealthyTimeout time.Duration `yaml:"unhealthyTimeout,omitempty"`
 	// BootTimeout is how long a new machine may take to become Ready.
 	BootTimeout time.Duration `yaml:"bootTimeout,omitempty"`
 	// Revision is any text. It is part of the pool's generation.
@@ -58,6 +66,22 @@ type PoolArgs struct {
 }
 
 func (p PoolArgs) isServer() bool { return slices.Contains(p.Roles, RoleControlPlane) }
+
+// DrainArgs says how pods leave a machine before it is ended. Most are options of `kubectl drain`.
+type DrainArgs struct {
+	// Enabled is for machines that are replaced. BeforeDelete is for those that a smaller pool has no use for, and defaults to Enabled.
+	Enabled      *bool `yaml:"enabled,omitempty"`
+	BeforeDelete *bool `yaml:"beforeDelete,omitempty"`
+	// Timeout is for each node. GracePeriod defaults to each pod's own.
+	Timeout            time.Duration `yaml:"timeout,omitempty"`
+	GracePeriod        time.Duration `yaml:"gracePeriod,omitempty"`
+	DeleteEmptyDirData *bool         `yaml:"deleteEmptyDirData,omitempty"`
+	// DisableEviction deletes pods, whatever their budgets say. IgnoreErrors ends a machine whose drain has failed.
+	DisableEviction *bool `yaml:"disableEviction,omitempty"`
+	IgnoreErrors    *bool `yaml:"ignoreErrors,omitempty"`
+	// SkipWaitForDeleteTimeout is how long past its end a pod is waited for.
+	SkipWaitForDeleteTimeout time.Duration `yaml:"skipWaitForDeleteTimeout,omitempty"`
+}
 
 // VolumeArgs describes a root volume.
 type VolumeArgs struct {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -89,34 +88,10 @@ func (b *Blueprint) bootSettings(poolName string) map[string]string {
 	}
 	if pool.isServer() {
 		settings["kubernetes.tlsSans"] = listText(a.Kubernetes.TLSSANs)
+		settings["kubernetes.secretsEncryption"] = flagText(isTrue(a.Kubernetes.SecretsEncryption))
+		settings["etcd.args"], settings["etcd.exposeMetrics"] = mapText(a.Etcd.Args), flagText(a.Etcd.ExposeMetrics)
 	}
 	return withoutUnset(settings)
-}
-
-// liveSettings are no part of a generation. Userdata carries their first value.
-func (b *Blueprint) liveSettings(poolName string) map[string]string {
-	pool := b.Args.NodePools[poolName]
-	var taints, rules []string
-	for _, taint := range pool.Taints {
-		taints = append(taints, taint.Key+"="+taint.Value+":"+taint.Effect)
-	}
-	// Only the user's part of the policy: a newer Slipway's own rules must not count as a change.
-	for _, rule := range b.Args.Firewall.Rules {
-		if len(rule.Pools) == 0 || slices.Contains(rule.Pools, poolName) {
-			rules = append(rules, fmt.Sprint(rule.Protocol, " ", rule.Ports, " ", asSet(rule.From)))
-		}
-	}
-	var apiFrom []string
-	if b.site.VirtualAddress && pool.isServer() {
-		apiFrom = asSet(b.Args.Firewall.APIFrom)
-	}
-	return withoutUnset(map[string]string{
-		"firewall.apiFrom": listText(apiFrom),
-		"sshKeys":          listText(pool.SSHKeys), "labels": mapText(pool.Labels), "taints": listText(taints),
-		"firewall.sshFrom":       listText(asSet(b.Args.Firewall.SSHFrom)),
-		"firewall.nodePortsFrom": listText(asSet(b.Args.Firewall.NodePortsFrom)),
-		"firewall.rules":         listText(asSet(rules)),
-	})
 }
 
 // wanted describes a pool to the planner. The key keeps secret settings out of the digests.
@@ -127,11 +102,14 @@ func (b *Blueprint) wanted(poolName, key string) rollout.Pool {
 		return fmt.Sprintf("%x", mac.Sum(nil)[:4])
 	}
 	pool, boot := b.Args.NodePools[poolName], b.bootSettings(poolName)
-	_, apiLabels := splitLabels(poolName, pool)
+	node := rollout.NodeSettings{Labels: pool.Labels}
+	for _, taint := range nodeTaints(pool) {
+		node.Taints = append(node.Taints, rollout.Taint(taint))
+	}
 	return rollout.Pool{
 		Cluster: b.Args.Name, Name: poolName, Server: pool.isServer(), Count: *pool.Count, Grouped: b.site.GroupsWorkers && !pool.isServer(),
-		Generation: digest(mapText(boot))[:6], Settings: mapValues(merged(boot, b.liveSettings(poolName)), digest),
-		Version: "v" + b.Args.Kubernetes.Version, APILabels: apiLabels, BootTimeout: pool.BootTimeout,
+		Generation: digest(mapText(boot))[:6], Settings: mapValues(boot, digest),
+		Version: "v" + b.Args.Kubernetes.Version, Node: node, Change: pool.change(),
 	}
 }
 

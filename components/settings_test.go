@@ -98,8 +98,10 @@ func TestWhatAChangeMeansForWorkers(t *testing.T) {
 		"an add-on's image":       {func(a *ClusterArgs) { a.Addons.NodeLocalDNS.Image = "example.org/dns:1" }, false, ""},
 		"another arch's checksum": {sums("arm64"), false, ""},
 		"another pool's rule":     {rule("control"), false, ""},
-		"its rule":                {rule("workers"), false, "firewall.rules"},
-		"labels":                  {func(a *ClusterArgs) { a.Nodes.Labels = map[string]string{"a": ""} }, false, "labels"},
+		"its rule":                {rule("workers"), false, ""},
+		"labels":                  {func(a *ClusterArgs) { a.Nodes.Labels = map[string]string{"a": ""} }, false, ""},
+		"how it rolls":            {func(a *ClusterArgs) { a.Nodes.MaxSurge, a.Nodes.Drain.Timeout = new(3), time.Hour }, false, ""},
+		"etcd":                    {func(a *ClusterArgs) { a.Etcd.ExposeMetrics, a.Kubernetes.SecretsEncryption = true, new(false) }, false, ""},
 		"its checksum":            {sums("amd64"), true, "downloads.artifacts"},
 		"the version":             {func(a *ClusterArgs) { a.Kubernetes.Version = "1.34.4" }, true, "kubernetes.version"},
 		"the cache":               {func(a *ClusterArgs) { a.Addons.NodeLocalDNS.Enabled = new(false) }, true, "addons.nodeLocalDns"},
@@ -118,9 +120,8 @@ func TestRestrictedLabelsNeverReachTheKubelet(t *testing.T) {
 		"tier": true, "example.org/a": true, "node.kubernetes.io/a": true, "x.kubelet.kubernetes.io/a": true, "notkubernetes.io/a": true,
 		"node-role.kubernetes.io/ci": false, "node-restriction.kubernetes.io/a": false, "kubernetes.io/role": false, "x.k8s.io/a": false,
 	} {
-		kubelet, api := splitLabels("p", PoolArgs{Labels: map[string]string{key: "v"}})
-		if (kubelet[key] == "v") != allowed || (api[key] == "v") == allowed {
-			t.Errorf("%s: the kubelet gets %v, and the API %v", key, kubelet, api)
+		if labels := kubeletLabels("p", PoolArgs{Labels: map[string]string{key: "v"}}); (labels[key] == "v") != allowed {
+			t.Errorf("%s: the kubelet gets %v", key, labels)
 		}
 	}
 }

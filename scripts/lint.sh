@@ -10,5 +10,5 @@ shellcheck=$(conda_prefix shellcheck-0.11.0 shellcheck=0.11.0)/bin/shellcheck
 git ls-files -z '*.sh' .ci/run | xargs -0 "$shellcheck" --external-sources
 for module in . tools tools/resource-{kubernetes,terraform}; do
   say "Linting $module"
-  (export GOFLAGS && GOFLAGS=$(goflags "$module") && cd "$module" && "$golangci" run --config "$root/.golangci.yml" ./... && go vet -tags long,clouds ./...)
+  (export GOFLAGS && GOFLAGS=$(goflags "$module") && cd "$module" && "$golangci" run --config "$root/.golangci.yml" ./... && go vet -tags long,clouds,day2 ./...)
 done

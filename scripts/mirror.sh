@@ -17,6 +17,10 @@ ln -sfn "$kubernetes/bin/kubectl" "$private/bin/kubectl"
 ln -sfn "$kubernetes/bin/kubeadm" "$private/bin/kubeadm"
 image=$("$root/scripts/machine-image.sh")
 build_tool etcd tools go.etcd.io/etcd/server/v3
+build_tool etcdctl tools go.etcd.io/etcd/etcdctl/v3
+build_tool etcdutl tools go.etcd.io/etcd/etcdutl/v3
+rclone=$(conda_prefix rclone-1.73.3 rclone=1.73.3)
+ln -sfn "$rclone/bin/rclone" "$tools/rclone"
 build_tool coredns tools ./coredns
 build_tool flanneld tools ./flanneld
 

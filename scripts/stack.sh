@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: stack.sh STACK up|down|PULUMI_COMMAND [ARGUMENT...]
+# usage: stack.sh STACK up|down|diagnose|destroy|PULUMI_COMMAND [ARGUMENT...]
 # Runs Pulumi on a stack whose state is a file in .slipway/, with a generated passphrase.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -97,6 +97,12 @@ down() {
 [[ -e $file ]] || die "$file does not exist; copy Pulumi.dev.yaml to start one"
 case $action in
 up | down) "$action" "$@" ;;
+diagnose | destroy)
+  set_up
+  select_stack
+  [[ $action/$cloud != destroy/local ]] || ask_for_root "${why_root/make/remove}"
+  exec slipway "$action" --stack "$stack" --config-file "$config" "$@"
+  ;;
 preview | refresh)
   set_up
   select_stack

@@ -90,10 +90,18 @@ func load(stackName string, keys *yaml.Node, earlier components.Findings) (*Stac
 
 func within(path, parent string) bool { return path == parent || strings.HasPrefix(path, parent+".") }
 
-// EffectiveJSON returns the configuration with its defaults applied. It holds no encrypted value.
+// EffectiveJSON returns the configuration with its defaults applied. It holds no secret.
 func (s *Stack) EffectiveJSON() ([]byte, error) {
 	effective := s.config
 	effective.ClusterArgs = s.Args
+	if s3 := effective.Etcd.Snapshots.S3; s3 != nil {
+		s3 = new(*s3)
+		s3.AccessKey, s3.SecretKey = masked{}, masked{}
+		effective.Etcd.Snapshots.S3 = s3
+	}
+	if link, _, isSigned := strings.Cut(effective.Etcd.RestoreFrom, "?"); isSigned {
+		effective.Etcd.RestoreFrom = link + "?" + secretMark
+	}
 	text, err := yaml.Marshal(effective)
 	if err != nil {
 		return nil, err

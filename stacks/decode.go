@@ -38,6 +38,9 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string) {
 	}
 	if isEncrypted(node) {
 		d.skipped = append(d.skipped, path)
+		if input, isInput := into.Addr().Interface().(*pulumi.StringInput); isInput {
+			*input = masked{}
+		}
 		return
 	}
 	if node.Kind == yaml.ScalarNode {

@@ -84,7 +84,7 @@ func withoutSecrets(ctx *pulumi.Context, err error) error {
 	for i, finding := range findings {
 		key, _, _ := strings.Cut(finding.Path, ".")
 		if finding.Value != "" && ctx.IsConfigSecret(namespace+":"+key) {
-			findings[i].Value = "[secret]"
+			findings[i].Value = secretMark
 		}
 	}
 	return findings

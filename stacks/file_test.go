@@ -75,7 +75,20 @@ func TestEachFaultIsOneFinding(t *testing.T) {
 		{with("network: {mtu: 100}"), "network.mtu: 100 is out of range"},
 		{with("cni: {mtu: 1500}"), "cni.mtu: 1500 is out of range; use 576 to 1450"},
 		{with("cni: {name: cilium}"), `cni.name: "cilium" is not supported yet`},
-		{with("etcd: {exposeMetrics: true}"), "etcd: is not supported yet; remove it"},
+		{with("proxy: {http: 'http://a'}"), "proxy: is not supported yet; remove it"},
+		{with("etcd: {args: {data-dir: /tmp}}"), "etcd.args.data-dir: is set by Slipway"},
+		{with("etcd: {snapshots: {schedule: '15 */4 * *'}}"), `etcd.snapshots.schedule: "15 */4 * *" is not a schedule`},
+		{with("etcd: {snapshots: {schedule: '0 0 30 2 *'}}"), `etcd.snapshots.schedule: "0 0 30 2 *" is not a schedule`},
+		{with("etcd: {snapshots: {schedule: 'TZ=UTC'}}"), `etcd.snapshots.schedule: "TZ=UTC" is not a schedule`},
+		{with("etcd: {snapshots: {schedule: '@daily', retention: 0}}"), "etcd.snapshots.retention: 0 is out of range"},
+		{with("etcd: {snapshots: {schedule: '15 */4 * * *', s3: {bucket: backups, accessKey: a}}}"), "etcd.snapshots.s3.secretKey: is required"},
+		{with("etcd: {snapshots: {s3: {bucket: 's3://backups', accessKey: a, secretKey: b}}}"), `etcd.snapshots.s3.bucket: "s3://backups" is not`},
+		{with("etcd: {restoreFrom: latest}"), `etcd.restoreFrom: "latest" is not a snapshot's name`},
+		{with("etcd: {restoreFrom: a-1-20261224T120000Z.db}"), `etcd.restoreFrom: "a-1-20261224T120000Z.db" needs etcd.snapshots.s3`},
+		{workers("maxSurge: 0"), "nodePools.workers.maxSurge: 0 and maxUnavailable 0 leave no way"},
+		{workers("maxUnavailable: -1"), "nodePools.workers.maxUnavailable: -1 is out of range"},
+		{workers("drain: {timeout: 600}"), `nodePools.workers.drain.timeout: "600" is not a duration`},
+		{with("nodes: {maxSurge: 0, maxUnavailable: 1}"), "nodePools.control.maxSurge: 0 would end the only server"},
 		{with("local: {egress: true}"), "local.egress: true is not supported yet"},
 		{with("local: {apiPort: 70000}"), "local.apiPort: 70000 is not a port"},
 		{with("addons: {coreDns: {enabled: maybe}}"), `addons.coreDns.enabled: "maybe" is neither true nor false`},
@@ -179,6 +192,13 @@ func TestEncryptedValuesAreSkippedAndNamed(t *testing.T) {
 	stack, err := loadText(t, text)
 	if err != nil || !slices.Equal(stack.Skipped, []string{"nodePools.workers.labels.a"}) || strings.Contains(effective(t, text), "ciphertext") {
 		t.Errorf("got %+v, %v", stack, err)
+	}
+}
+
+func TestAStoresKeysAreNeverPrinted(t *testing.T) {
+	printed := effective(t, with("etcd: {restoreFrom: 'https://a/b?hush', snapshots: {s3: {bucket: backups, accessKey: hush, secretKey: {secure: v1:hush}}}}"))
+	if strings.Contains(printed, "hush") || strings.Count(printed, "[secret]") != 3 {
+		t.Error(printed)
 	}
 }
 

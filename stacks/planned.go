@@ -5,10 +5,10 @@ import "strings"
 // plannedKeys are part of the configuration, but not built yet, by the path of
 // the map that holds them. They are refused as such, and not as misspellings.
 var plannedKeys = map[string]string{
-	"":                     "etcd proxy trustedCas secrets",
+	"":                     "proxy trustedCas secrets",
 	"dns":                  "waitForRecords waitTimeout",
 	"openstack":            "applicationCredential",
-	"kubernetes":           "secretsEncryption apiServerArgs apiServerFiles controllerManagerArgs schedulerArgs kubeProxy",
+	"kubernetes":           "apiServerArgs apiServerFiles controllerManagerArgs schedulerArgs kubeProxy",
 	"registries":           "default configs",
 	"registries.mirrors.*": "rewrite",
 	"cni":                  "encapsulation bgp blockSize kubeProxyReplacement hubble values",
@@ -22,7 +22,7 @@ var plannedKeys = map[string]string{
 }
 
 const plannedPoolKeys = "min max sshUser sshPort env nodeName dataDir bgp raid iscsi packageMirror files " +
-	"bootCommands runCommands daemons osUpdates maxSurge maxUnavailable paused drain unhealthyTimeout"
+	"bootCommands runCommands daemons osUpdates"
 
 func plannedIn(path string) []string {
 	words := strings.Split(path, ".")

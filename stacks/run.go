@@ -6,14 +6,16 @@ import (
 	"github.com/slipway-iac/slipway/components"
 )
 
+// componentName is part of every URN, and so must not follow a key that can be edited.
+const componentName = "cluster"
+
 // Run is the Pulumi program. It also serves as an inline program of the Automation API.
 func Run(ctx *pulumi.Context) error {
 	stack, err := loadFromEngine(ctx)
 	if err != nil {
 		return withoutSecrets(ctx, err)
 	}
-	// The component's name is fixed: it is part of every URN, and so must not follow a key that can be edited.
-	cluster, err := components.NewClusterComponent(ctx, "cluster", &stack.config.ClusterArgs)
+	cluster, err := components.NewClusterComponent(ctx, componentName, &stack.config.ClusterArgs)
 	if err != nil {
 		return withoutSecrets(ctx, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -58,6 +59,13 @@ func isEncrypted(node *yaml.Node) bool {
 	return node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[0].Value == "secure" &&
 		node.Content[1].Kind == yaml.ScalarNode
 }
+
+// masked is an id or a key that is set, but not known or not to be shown.
+type masked struct{ pulumi.String }
+
+const secretMark = "[secret]"
+
+func (masked) MarshalYAML() (any, error) { return secretMark, nil }
 
 const misreadPrefix = "was read by YAML as "
 

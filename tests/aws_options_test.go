@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 )
 
 const awsOptions = `config:
@@ -92,13 +93,39 @@ func TestAWSOptions(t *testing.T) {
 		wantAll(t, s.previewFails(t), "check that this machine's public address is in firewall.apiFrom", "--skip-preview")
 		s.up(t)
 	})
+	t.Run("RemovingAPoolTouchesNoOther", func(t *testing.T) {
+		file = edited(t, file, "    batch: {count: 0, arch: arm64, spot: true, machineTypes: [c7g.large, c6g.large]}\n", "")
+		for _, change := range s.upChanging(t, file) {
+			if !strings.HasPrefix(change, "delete ") || !strings.Contains(change, "-batch") && !strings.Contains(change, "-eu-west-1") {
+				t.Errorf("%s is not the pool's", change)
+			}
+		}
+		wantEqual(t, "the number of groups", len(must(m.scaling.DescribeAutoScalingGroups(t.Context(), nil))(t).AutoScalingGroups), 1)
+	})
+	t.Run("BothPoolsRoll", func(t *testing.T) {
+		ids := func() []string {
+			return []string{*m.poolOf(t, "control")[0].InstanceId, *m.poolOf(t, "edge")[0].InstanceId}
+		}
+		old := ids()
+		file = edited(t, file, "t3.large", "t3.xlarge", "t3.small", "t3.medium")
+		s.configure(t, file)
+		wantAll(t, must(s.Preview(t.Context()))(t).StdOut, "edge: 1 machine will be replaced, 1 at a time, because machineType changed")
+		s.up(t)
+		s.wantReadyNodes(t, 2)
+		wantAllReplaced(t, old, ids())
+		wantEqual(t, "the machines and the members", []any{len(must(m.instances(t.Context()))(t)), m.poolOf(t, "edge")[0].InstanceType,
+			len(must(m.record(t.Context()))(t).balancers[0].members)}, []any{2, "t3.medium", 1})
+		s.up(t, optup.ExpectNoChanges())
+	})
 	t.Run("MovingIsRefused", func(t *testing.T) {
 		defer s.configure(t, file)
 		s.configure(t, edited(t, file, "region: eu-west-1", "region: eu-west-2"))
 		wantAll(t, s.previewFails(t), `region eu-west-2" cannot replace "aws, account `+canonical+`, region eu-west-1"`)
 	})
 
-	must(s.Destroy(t.Context()))(t)
+	volume := m.actAsControllers(t, s.output("networkId"))
+	wantAll(t, s.slipway(t, 0, "destroy", "--yes"), "load balancer classic", "loadbalancer/net/service", "targetgroup/service", "security group sg-", "Kept:\n  volume "+volume)
+	must(m.ec2.DeleteVolume(t.Context(), &ec2.DeleteVolumeInput{VolumeId: &volume}))(t)
 	wantEqual(t, "what destroy leaves", m.inventory(t), before)
 }
 

@@ -93,7 +93,7 @@ func TestAWSMinimal(t *testing.T) {
 		must(m.ec2.CopyImage(t.Context(), &ec2.CopyImageInput{
 			SourceImageId: new(ubuntu), SourceRegion: new("eu-west-1"), Name: new(fmt.Sprintf(ubuntuName, "amd64", "2026-01-01")),
 		}))(t)
-		wantEqual(t, "the changes", s.upChanging(t, edited(t, string(example), "count: 2", "count: 3")), []string{"update Group cluster-workers"})
+		wantEqual(t, "the changes", s.upChanging(t, edited(t, string(example), "count: 2", "count: 3")), []string{})
 		s.wantReadyNodes(t, 6)
 		for _, i := range m.poolOf(t, "workers") {
 			wantEqual(t, "the image", *i.ImageId, ubuntu)
@@ -104,6 +104,13 @@ func TestAWSMinimal(t *testing.T) {
 		s.up(t)
 		wantEqual(t, "the number of servers", len(m.poolOf(t, "control")), 3)
 		s.wantNoChanges(t)
+	})
+	t.Run("TheGroupShrinks", func(t *testing.T) {
+		s.kubectl(t, "delete", "pods", "--all", "--grace-period=1")
+		s.configure(t, edited(t, string(example), "count: 2", "count: 1"))
+		s.up(t)
+		s.wantReadyNodes(t, 4)
+		wantEqual(t, "the group's size", *must(m.scaling.DescribeAutoScalingGroups(t.Context(), nil))(t).AutoScalingGroups[0].DesiredCapacity, 1)
 	})
 	t.Run("NoSecretLeaks", func(t *testing.T) {
 		all := r.machines(t)

@@ -1,5 +1,3 @@
-//go:build clouds
-
 package tests
 
 import (

@@ -14,6 +14,7 @@ const sshKey = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERIT
 
 const fiveNodes = `
 slipway:network: {mtu: 1400}
+slipway:dns: {zone: lab.example.org}
 slipway:firewall:
   apiFrom: [198.51.100.0/24]
   sshFrom: [198.51.100.7]
@@ -54,6 +55,7 @@ func TestCluster(t *testing.T) {
 		{"UnsafeChangesAreRefusedInPreview", testRefusals},
 		{"ChecksumsAreKeptInState", testKeptChecksums},
 		{"NoSecretLeaks", testSecrets},
+		{"WorkersRoll", testWorkersRoll},
 		{"SecondStackFailsClearlyThenRunsBesideIt", testSecondStack},
 	} {
 		t.Run(question.name, func(t *testing.T) { question.ask(t, s) })
@@ -120,6 +122,10 @@ func testHosts(t *testing.T, s *stack) {
 	wantAll(t, worker.shell(t, "grep cc_bootcmd /var/log/cloud-init.log; grep 'config-bootcmd: SUCCESS' /var/log/cloud-init.log"), "config-bootcmd ran successfully")
 	worker.wantBefore(t, "cloud-init.service", "ssh.service")
 
+	// By the rule alone: nothing may dial that address.
+	worker.shell(t, "iptables -t mangle -C FORWARD -j SLIPWAY-FORWARD; iptables -t mangle -C SLIPWAY-FORWARD -d 169.254.169.254 -j DROP")
+	wantAll(t, worker.shell(t, "grep server: /etc/kubernetes/kubelet.conf; getent hosts api.five.lab.example.org"), "//api-private.five.lab.example.org:6443", "10.0.0.2 ")
+
 	// The confinement that keeps a node from acting on the host.
 	wantAll(t, worker.shell(t, "for p in /proc/sys/kernel /sys/kernel; do findmnt -no OPTIONS -T $p | tail -1 | cut -d, -f1; done"), "ro\nro\n")
 	bounding := worker.shell(t, "setpriv --dump | grep bounding")
@@ -148,10 +154,6 @@ func testIdentity(t *testing.T, s *stack) {
 func testRefusals(t *testing.T, s *stack) {
 	defer s.configure(t, fiveNodes)
 	for _, c := range []struct{ from, to, want string }{
-		{"max-pods: 50", "max-pods: 60", "nodePools.workers: kubeletArgs changed, and Slipway cannot yet"},
-		{"tier: web", "tier: db", "nodePools.workers: labels changed"},
-		{"count: 3", "count: 1", "nodePools.control: count went down to 1"},
-		{"  control:", "  masters:", "nodePools.control: the pool was removed"},
 		{"mtu: 1400", "mtu: 1400, podCidr: 10.50.0.0/16", `network.podCidr: "10.50.0.0/16" cannot replace "10.42.0.0/16"`},
 		{"max-pods: 50", "max-pods: 050", "nodePools.workers.kubeletArgs.max-pods: 050 was read by YAML as the number 40"},
 		{"slipway:nodes:", "slipway:nodse:", "nodse: is not a known key; did you mean nodes?"},
@@ -159,6 +161,19 @@ func testRefusals(t *testing.T, s *stack) {
 		s.configure(t, strings.Replace(fiveNodes, c.from, c.to, 1))
 		wantAll(t, s.previewFails(t), c.want)
 	}
+}
+
+func testWorkersRoll(t *testing.T, s *stack) {
+	servers, workers := s.ids(t, "control"), s.ids(t, "workers")
+	s.configure(t, edited(t, fiveNodes, "max-pods: 50", "max-pods: 60", "count: 2", "count: 2\n    maxSurge: 2\n    drain: {gracePeriod: 1s}"))
+	wantAll(t, must(s.Preview(t.Context()))(t).StdOut, "workers: 2 machines will be replaced, 2 at a time, because kubeletArgs changed")
+	s.up(t)
+	wantAllReplaced(t, workers, s.ids(t, "workers"))
+	wantEqual(t, "the servers", s.ids(t, "control"), servers)
+	replacement := s.wantReadyNodes(t, 5)[s.machines(t, "workers")[0].Name]
+	wantEqual(t, "a new worker's room for pods", replacement.Status.Capacity.Pods(), 60)
+	s.wantNoChanges(t)
+	wantAll(t, s.slipway(t, 0, "diagnose"), replacement.Name, "leader", "kubeconfig: ")
 }
 
 // testKeptChecksums takes the publisher's files away. Only a download that the state has not seen misses them.

@@ -5,8 +5,6 @@ package tests
 import (
 	"fmt"
 	"net"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -62,11 +60,7 @@ func machinesNamed(t *testing.T, prefix string) (ids []string) {
 }
 
 func testKilledUp(t *testing.T, s *stack) {
-	up := exec.CommandContext(t.Context(), "pulumi", "up", "--yes", "--skip-preview", "--stack", s.Name(), "--cwd", s.folder)
-	up.Env = append(os.Environ(), "PULUMI_HOME="+s.path("home"))
-	for name, value := range s.Workspace().GetEnvVars() {
-		up.Env = append(up.Env, name+"="+value)
-	}
+	up := s.command(t, "pulumi", "up", "--yes", "--skip-preview")
 	check(t, up.Start())
 	var before []string
 	eventually(t, 2*time.Minute, "the first machines", func() error {

@@ -19,6 +19,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
@@ -50,6 +51,7 @@ type moto struct {
 	config  aws.Config
 	ec2     *ec2.Client
 	elb     *elb.Client
+	classic *classic.Client
 	scaling *autoscaling.Client
 	iam     *iam.Client
 	route53 *route53.Client
@@ -76,7 +78,7 @@ func newMoto(t *testing.T) *moto {
 	config := aws.Config{Region: "eu-west-1", BaseEndpoint: new("http://127.0.0.1:" + port), Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}
 	m := &moto{
 		config: config, ec2: ec2.NewFromConfig(config), elb: elb.NewFromConfig(config), scaling: autoscaling.NewFromConfig(config),
-		iam: iam.NewFromConfig(config), route53: route53.NewFromConfig(config),
+		iam: iam.NewFromConfig(config), route53: route53.NewFromConfig(config), classic: classic.NewFromConfig(config),
 	}
 	eventually(t, 2*time.Minute, "moto", func() error {
 		_, err := m.ec2.DescribeVpcs(t.Context(), nil)
@@ -161,6 +163,9 @@ func (m *moto) inventory(t *testing.T) (all []string) {
 	}
 	for _, one := range must(m.elb.DescribeLoadBalancers(ctx, nil))(t).LoadBalancers {
 		all = append(all, *one.LoadBalancerArn)
+	}
+	for _, one := range must(m.classic.DescribeLoadBalancers(ctx, nil))(t).LoadBalancerDescriptions {
+		all = append(all, *one.LoadBalancerName)
 	}
 	for _, one := range must(m.elb.DescribeTargetGroups(ctx, nil))(t).TargetGroups {
 		all = append(all, *one.TargetGroupArn)

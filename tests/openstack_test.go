@@ -21,6 +21,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/security/groups"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/security/rules"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/subnets"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 )
 
 const withOctavia = `config:
@@ -101,11 +102,27 @@ func TestOpenStackWithOctavia(t *testing.T) {
 		wantEqual(t, "the number of machines", len(must(p.servers(t.Context()))(t)), 4)
 		s.wantNoChanges(t)
 	})
+	t.Run("BothPoolsRollAndWorkersShrink", func(t *testing.T) {
+		s.kubectl(t, "delete", "pods", "--all", "--grace-period=1")
+		s.configure(t, edited(t, file, "count: 3", "count: 1", "slipway:nodes: {", "slipway:nodes: {revision: b, "))
+		s.up(t)
+		s.wantReadyNodes(t, 2)
+		var now []string
+		for _, server := range must(p.servers(t.Context()))(t) {
+			now = append(now, server.ID)
+		}
+		wantAllReplaced(t, []string{all[0].ID, all[1].ID}, now)
+		recorded := must(p.record(t.Context()))(t)
+		wantEqual(t, "the numbers of members and of floating IPs", []int{len(recorded.balancers[0].members), len(recorded.floating)}, []int{1, 2})
+		s.up(t, optup.ExpectNoChanges())
+	})
 	t.Run("NoSecretLeaks", func(t *testing.T) {
 		s.wantNoSecrets(t, r.machines(t)[0], map[string]string{})
 	})
 
-	must(s.Destroy(t.Context()))(t)
+	volume := p.actAsControllers(t)
+	wantAll(t, s.slipway(t, 0, "destroy", "--yes"), "load balancer kube_service_lab-", "floating IP 203.", "port stray", "Kept:\n  volume "+volume)
+	check(t, volumes.Delete(t.Context(), p.cinder, volume, nil).ExtractErr())
 	p.wantInventory(t, before)
 }
 

@@ -39,14 +39,6 @@ func (r *replica) dial(ctx context.Context, from netip.Addr, to netip.AddrPort) 
 	return dialIn(ctx, r.namespace(), dialer, to.String())
 }
 
-func dialIn(ctx context.Context, namespace string, dialer net.Dialer, address string) (connection net.Conn, err error) {
-	err = host.InNamespace(namespace, func() error {
-		connection, err = dialer.DialContext(ctx, "tcp4", address)
-		return err
-	})
-	return connection, err
-}
-
 func (r *replica) listen(t *testing.T, at netip.AddrPort) (listener net.Listener, err error) {
 	if err := r.addAddress(at.Addr()); err != nil {
 		return nil, err
@@ -59,15 +51,6 @@ func (r *replica) listen(t *testing.T, at netip.AddrPort) (listener net.Listener
 		context.AfterFunc(t.Context(), func() { _ = listener.Close() })
 	}
 	return listener, err
-}
-
-func splice(a, b net.Conn) {
-	go func() {
-		_, _ = io.Copy(b, a)
-		_ = b.Close()
-	}()
-	_, _ = io.Copy(a, b)
-	_ = a.Close()
 }
 
 func (r *replica) serveBalancer(t *testing.T, at netip.AddrPort) error {

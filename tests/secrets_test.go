@@ -16,9 +16,10 @@ import (
 )
 
 var (
-	privateKey = regexp.MustCompile(`-----BEGIN EC PRIVATE KEY-----\s+(\S{64})`)
-	joinToken  = regexp.MustCompile(`token: "[a-z0-9]{6}\.([a-z0-9]{16})"`)
-	adminKey   = regexp.MustCompile(`client-key-data: (\S+)`)
+	privateKey    = regexp.MustCompile(`-----BEGIN EC PRIVATE KEY-----\s+(\S{64})`)
+	joinToken     = regexp.MustCompile(`token: "[a-z0-9]{6}\.([a-z0-9]{16})"`)
+	encryptionKey = regexp.MustCompile(`secret: "(\S{44})"`)
+	adminKey      = regexp.MustCompile(`client-key-data: (\S+)`)
 )
 
 // seed returns the userdata that the machine was given, packed and unpacked.
@@ -36,6 +37,7 @@ func (s *stack) wantNoSecrets(t *testing.T, server machine, places map[string]st
 		"the join token":          joinToken.FindStringSubmatch(text)[1],
 		"the administrator's key": adminKey.FindStringSubmatch(s.output("kubeconfig"))[1],
 		"userdata":                base64.StdEncoding.EncodeToString([]byte(packed))[:200],
+		"the key of Secrets":      encryptionKey.FindStringSubmatch(text)[1],
 		"some userdata":           `"H4sIAAAAAAAC`,
 		"some private key":        "PRIVATE KEY-----",
 	}
@@ -87,7 +89,7 @@ func testSecrets(t *testing.T, s *stack) {
 
 	_, worker := workers[0].seed(t)
 	wantAll(t, worker, "BEGIN CERTIFICATE", joinToken.FindStringSubmatch(founder)[1])
-	if strings.Contains(worker, "PRIVATE KEY") {
+	if strings.Contains(worker, "PRIVATE KEY") || encryptionKey.MatchString(worker) {
 		t.Error("a worker's userdata holds a private key")
 	}
 	if _, joiner := servers[1].seed(t); strings.Contains(joiner, "InitConfiguration") || !strings.Contains(founder, "InitConfiguration") {

@@ -79,6 +79,9 @@ func stackFile(config string) string {
 	if strings.HasPrefix(config, "config:") {
 		return config
 	}
+	if strings.Contains(config, "slipway:kubernetes") {
+		return "config:\n  slipway:cloud: local" + strings.ReplaceAll(config, "\n", "\n  ") + "\n"
+	}
 	return fmt.Sprintf("config:\n  slipway:cloud: local\n  slipway:kubernetes: {version: %s, tlsSans: [api.example.org]}%s\n",
 		kubernetesVersion(), strings.ReplaceAll(config, "\n", "\n  "))
 }
@@ -128,6 +131,27 @@ func (s *stack) previewFails(t *testing.T) string {
 	return err.Error()
 }
 
+// command runs pulumi or slipway on the stack, as a user would.
+func (s *stack) command(t *testing.T, program string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(t.Context(), program, append(args, "--stack", s.Name(), "--cwd", s.folder)...)
+	command.Env = append(os.Environ(), "PULUMI_HOME="+s.path("home"))
+	for name, value := range s.Workspace().GetEnvVars() {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	return command
+}
+
+// slipway returns all that the command printed.
+func (s *stack) slipway(t *testing.T, exitCode int, args ...string) string {
+	t.Helper()
+	command := s.command(t, "slipway", args...)
+	printed, err := command.CombinedOutput()
+	if s.printed.Write(printed); command.ProcessState.ExitCode() != exitCode {
+		t.Fatalf("slipway %s: want exit code %d, got %v:\n%s", args, exitCode, err, printed)
+	}
+	return string(printed)
+}
+
 func (s *stack) wantNoChanges(t *testing.T) {
 	t.Helper()
 	must(s.Refresh(t.Context(), optrefresh.ExpectNoChanges()))(t)
@@ -149,6 +173,22 @@ func (s *stack) machines(t *testing.T, pool string) []machine {
 		}
 	}
 	return machines
+}
+
+// ids returns those of a pool's machines.
+func (s *stack) ids(t *testing.T, pool string) (ids []string) {
+	t.Helper()
+	for _, m := range s.machines(t, pool) {
+		ids = append(ids, m.ID)
+	}
+	return ids
+}
+
+func wantAllReplaced(t *testing.T, before, after []string) {
+	t.Helper()
+	if len(after) != len(before) || slices.ContainsFunc(after, func(id string) bool { return slices.Contains(before, id) }) {
+		t.Errorf("the machines were %v, and are now %v", before, after)
+	}
 }
 
 func (s *stack) kubectlWords(args ...string) []string {

@@ -19,6 +19,8 @@ var defaultSysctls = map[string]string{
 
 func buildHost(node Node, s *system) error {
 	s.sshKeys = node.SSHKeys
+	// A later change of keys removes these, and no others.
+	s.addFile(configFolder+"authorized_keys", modePublic, strings.Join(append(slices.Clone(node.SSHKeys), ""), "\n"))
 
 	sysctls := maps.Clone(defaultSysctls)
 	maps.Copy(sysctls, node.Sysctls)

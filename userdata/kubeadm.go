@@ -3,7 +3,10 @@ package userdata
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
+	"time"
 )
 
 const (
@@ -13,6 +16,21 @@ const (
 	// join.sh puts the machine's own address in its place.
 	unknownAddress = "0.0.0.0"
 )
+
+const (
+	// An API server that is told to stop first leaves its Service and serves on, and then ends its watches.
+	shutdownDelay, watchGrace = 4 * time.Second, 2 * time.Second
+	// APIShutdown is how long an API server then takes to part with its clients.
+	APIShutdown = shutdownDelay + watchGrace + 2*time.Second
+	// certificateLifetime is long, since each server has the CAs' keys anyway.
+	certificateLifetime = 5 * 365 * 24 * time.Hour
+	encryptionFile      = "encryption.yaml"
+)
+
+const encryptionConfig = `apiVersion: apiserver.config.k8s.io/v1
+kind: EncryptionConfiguration
+resources: [{resources: [secrets], providers: [%s, %s]}]
+`
 
 var joinStep = step{name: "join", description: "found or join the cluster", services: []string{"containerd.service"}}
 
@@ -41,6 +59,7 @@ func buildKubeadm(node Node, s *system) error {
 			initText, initErr = yamlDocuments(initConfig(node), clusterConfig(node), sharedKubeletConfiguration(node))
 			s.addFile(configFolder+"kubeadm-init.yaml", modeSecret, initText)
 			join.environment["FOUND_UNTIL"] = strconv.FormatInt(server.FoundUntil.Unix(), 10)
+			initErr = errors.Join(initErr, addSnapshot(server.Snapshot, s))
 		}
 	}
 	return errors.Join(joinErr, initErr, s.addStep(join))
@@ -54,6 +73,22 @@ func addServerKeys(server *Server, s *system) {
 	s.addFile(pkiFolder+"etcd/ca.key", modeSecret, server.EtcdCA.Key)
 	s.addFile(pkiFolder+"sa.pub", modePublic, server.ServiceAccount.Certificate)
 	s.addFile(pkiFolder+"sa.key", modeSecret, server.ServiceAccount.Key)
+	if server.EncryptionKey != "" {
+		// The first provider writes, and both read.
+		writer, reader := "{identity: {}}", fmt.Sprintf("{secretbox: {keys: [{name: slipway, secret: %q}]}}", server.EncryptionKey)
+		if server.EncryptsSecrets {
+			writer, reader = reader, writer
+		}
+		s.addFile(pkiFolder+encryptionFile, modeSecret, fmt.Sprintf(encryptionConfig, writer, reader))
+	}
+}
+
+func addSnapshot(snapshot *Snapshot, s *system) error {
+	if snapshot == nil {
+		return nil
+	}
+	s.addFile(configFolder+"restore.env", modeSecret, environmentFile(map[string]string{"URL": snapshot.URL, "CA": snapshot.CACertificate}))
+	return s.addScript("restore")
 }
 
 func registration(node Node) nodeSettings {
@@ -77,13 +112,33 @@ func joinConfig(node Node) joinConfiguration {
 }
 
 func initConfig(node Node) initConfiguration {
-	return initConfiguration{
+	config := initConfiguration{
 		typeMeta: typeMeta{kubeadmAPI, "InitConfiguration"},
 		// The token never expires: a machine may boot from this pool's userdata years later.
 		BootstrapTokens:  []bootstrapToken{{Token: node.Cluster.JoinToken, TTL: "0s"}},
 		LocalAPIEndpoint: apiEndpoint{unknownAddress},
 		nodeSettings:     registration(node),
 	}
+	if node.Server.Snapshot != nil {
+		config.NodeRegistration.IgnorePreflightErrors = append(config.NodeRegistration.IgnorePreflightErrors, "DirAvailable--var-lib-etcd")
+	}
+	return config
+}
+
+// ClusterConfiguration renders a server's part of kubeadm's configuration. It holds no secret. A joining
+// server takes it from the cluster and not from its userdata, so it must be stored there first.
+func ClusterConfiguration(server Node) (string, error) {
+	if server.Server == nil {
+		return "", errors.New("only a server has a cluster configuration")
+	}
+	return yamlDocuments(clusterConfig(server))
+}
+
+func arguments(byName map[string]string) (all []argument) {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		all = append(all, argument{name, byName[name]})
+	}
+	return all
 }
 
 func clusterConfig(node Node) clusterConfiguration {
@@ -101,5 +156,11 @@ func clusterConfig(node Node) clusterConfiguration {
 	config.Networking.ServiceSubnet = node.Cluster.ServiceCIDR.String()
 	config.Networking.DNSDomain = node.Cluster.Domain
 	config.APIServer.CertSANs = node.Server.APINames
+	apiArgs := map[string]string{"shutdown-delay-duration": shutdownDelay.String(), "shutdown-watch-termination-grace-period": watchGrace.String()}
+	if node.Server.EncryptionKey != "" {
+		apiArgs["encryption-provider-config"] = "/etc/kubernetes/pki/" + encryptionFile
+	}
+	config.APIServer.ExtraArgs, config.Etcd.Local.ExtraArgs = arguments(apiArgs), arguments(node.Server.EtcdArgs)
+	config.Etcd.Local.DataDir, config.CertificateValidityPeriod = "/var/lib/etcd", certificateLifetime.String()
 	return config
 }

@@ -60,12 +60,25 @@ type clusterConfiguration struct {
 		DNSDomain     string `yaml:"dnsDomain"`
 	} `yaml:"networking"`
 	APIServer struct {
-		CertSANs []string `yaml:"certSANs,omitempty"`
+		CertSANs  []string   `yaml:"certSANs,omitempty"`
+		ExtraArgs []argument `yaml:"extraArgs"`
 	} `yaml:"apiServer"`
-	DNS   bundledAddon `yaml:"dns"`
-	Proxy bundledAddon `yaml:"proxy"`
+	Etcd struct {
+		Local struct {
+			DataDir   string     `yaml:"dataDir"`
+			ExtraArgs []argument `yaml:"extraArgs,omitempty"`
+		} `yaml:"local"`
+	} `yaml:"etcd"`
+	CertificateValidityPeriod string       `yaml:"certificateValidityPeriod"`
+	DNS                       bundledAddon `yaml:"dns"`
+	Proxy                     bundledAddon `yaml:"proxy"`
 }
 
 type bundledAddon struct {
 	Disabled bool `yaml:"disabled"`
+}
+
+type argument struct {
+	Name  string `yaml:"name"`
+	Value string `yaml:"value"`
 }

@@ -27,6 +27,9 @@ type kubeletConfiguration struct {
 	CgroupDriver       string            `yaml:"cgroupDriver"`
 	ClusterDNS         []string          `yaml:"clusterDNS"`
 	ClusterDomain      string            `yaml:"clusterDomain"`
+	RotateCertificates bool              `yaml:"rotateCertificates"`
+	ShutdownGrace      string            `yaml:"shutdownGracePeriod"`
+	CriticalGrace      string            `yaml:"shutdownGracePeriodCriticalPods"`
 	RegisterWithTaints []Taint           `yaml:"registerWithTaints,omitempty"`
 	FailSwapOn         *bool             `yaml:"failSwapOn,omitempty"`
 	FailCgroupV1       *bool             `yaml:"failCgroupV1,omitempty"`
@@ -45,10 +48,13 @@ func sharedKubeletConfiguration(node Node) kubeletConfiguration {
 		dns = node.Cluster.NodeLocalDNS
 	}
 	config := kubeletConfiguration{
-		typeMeta:      typeMeta{"kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"},
-		CgroupDriver:  "systemd",
-		ClusterDNS:    []string{dns.String()},
-		ClusterDomain: node.Cluster.Domain,
+		typeMeta:           typeMeta{"kubelet.config.k8s.io/v1beta1", "KubeletConfiguration"},
+		CgroupDriver:       "systemd",
+		ClusterDNS:         []string{dns.String()},
+		ClusterDomain:      node.Cluster.Domain,
+		RotateCertificates: true,
+		// Ubuntu lets nothing delay a shutdown for longer.
+		ShutdownGrace: "30s", CriticalGrace: "10s",
 	}
 	config.Authentication.Webhook.Enabled = true
 	config.Authorization.Mode = "Webhook"

@@ -78,9 +78,19 @@ type Server struct {
 	APINames []string
 	// VirtualAddress, when set, is held by one server at a time, in place of a load balancer.
 	VirtualAddress netip.Addr
+	// EncryptionKey is 32 bytes in base64. Every server can read with it, so that EncryptsSecrets can change in a roll.
+	EncryptionKey   string
+	EncryptsSecrets bool
+	// EtcdArgs maps flag names, without dashes, to values.
+	EtcdArgs map[string]string
 	// FoundUntil is set on one machine only. Until then it may found the cluster; later it can only join.
 	FoundUntil time.Time
+	// Snapshot, when set beside FoundUntil, is what the cluster is founded from.
+	Snapshot *Snapshot
 }
+
+// Snapshot is one of etcd. CACertificate, when set, is the only one that its URL is trusted by.
+type Snapshot struct{ URL, CACertificate string }
 
 // KeyPair is a certificate and its private key, in PEM.
 type KeyPair struct{ Certificate, Key string }

@@ -71,6 +71,7 @@ func server() Node {
 	node.Server = &Server{
 		CAKey: placeholder("the key of the cluster's CA"), FrontProxyCA: pair("the front proxy's CA"), EtcdCA: pair("etcd's CA"),
 		ServiceAccount: pair("service accounts"), APINames: []string{"k8s.example.org"},
+		EncryptionKey: "(the key of Secrets)", EncryptsSecrets: true, EtcdArgs: map[string]string{"quota-backend-bytes": "8589934592"},
 	}
 	return node
 }
@@ -141,8 +142,8 @@ func TestSecretsAreForRootAlone(t *testing.T) {
 			}
 		}
 	}
-	if secret != 6 {
-		t.Errorf("%d files hold a secret, want four keys and two with the token", secret)
+	if secret != 7 {
+		t.Errorf("%d files hold a secret, want five keys and two with the token", secret)
 	}
 }
 

@@ -1,5 +1,5 @@
-// Command slipway checks a stack file and shows what it would build. It needs
-// no credentials, no network and no Pulumi CLI.
+// Command slipway checks a stack file and shows what it would build, with no credentials,
+// no network and no Pulumi CLI. It also diagnoses and destroys a deployed stack.
 package main
 
 import (
@@ -15,6 +15,12 @@ const usage = `usage:
   slipway check FILE         check a stack file, and print its effective configuration as JSON
   slipway render FILE POOL   print a pool's userdata, with stand-ins for secrets and addresses
   slipway firewall FILE      print who may connect to what
+
+  slipway diagnose --stack NAME   print the state of each node, of etcd, of certificates and of snapshots
+  slipway destroy --stack NAME    delete what the cluster made for itself, and then run pulumi destroy
+    --cwd FOLDER         the folder of Pulumi.yaml, if it is not this one
+    --config-file FILE   the stack's file, if it is not Pulumi.NAME.yaml
+    --yes                destroy without asking
 `
 
 const (
@@ -45,6 +51,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 	if slices.Equal(args, []string{"help"}) || slices.Contains(args, "-h") || slices.Contains(args, "--help") {
 		_, _ = io.WriteString(stdout, usage)
 		return 0
+	}
+	if len(args) > 0 && (args[0] == "diagnose" || args[0] == "destroy") {
+		return runDeployed(args[0], args[1:], stdout, stderr)
 	}
 	if len(args) < 2 || commands[args[0]].print == nil || len(args) != 2+commands[args[0]].arguments {
 		_, _ = io.WriteString(stderr, usage)

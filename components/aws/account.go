@@ -100,11 +100,6 @@ const (
 	nameLimit         = 255
 )
 
-// clusterTag is how the cloud controller finds what is the cluster's. The id keeps namesakes apart.
-func (a *account) clusterTag() string {
-	return "kubernetes.io/cluster/" + a.cluster.Name + "-" + a.cluster.ID
-}
-
 // tags are those of one of the cluster's things. More are given as key, value.
 func (a *account) tags(thing string, more ...string) pulumi.StringMap {
 	tags := a.cluster.TagsWith(map[string]string{"Name": a.cluster.Name + "-" + thing})

@@ -87,8 +87,9 @@ func (a *account) declareListener(kind balancer, declared *lb.LoadBalancer, port
 	group, err := lb.NewTargetGroup(s.Ctx, s.Name("api", name), &lb.TargetGroupArgs{
 		Name: pulumi.String(a.cluster.NameOf(name, balancerNameLimit)), VpcId: a.vpc.id(), Protocol: pulumi.String("TCP"), Port: pulumi.Int(port),
 		// With the client's address kept, a server could not reach itself through the load balancer.
-		PreserveClientIp:    pulumi.String("false"),
-		DeregistrationDelay: pulumi.Int(30), ConnectionTermination: pulumi.Bool(true),
+		PreserveClientIp: pulumi.String("false"),
+		// A leaving server has this long to close its connections in good order.
+		DeregistrationDelay: pulumi.Int(120), ConnectionTermination: pulumi.Bool(true),
 		HealthCheck: lb.TargetGroupHealthCheckArgs{
 			Protocol: pulumi.String("HTTPS"), Port: pulumi.String(strconv.Itoa(firewall.APIPort)), Path: pulumi.String("/readyz"), Matcher: pulumi.String("200"),
 			Interval: pulumi.Int(10), Timeout: pulumi.Int(6), HealthyThreshold: pulumi.Int(2), UnhealthyThreshold: pulumi.Int(2),

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -42,7 +43,10 @@ func connect(ctx *pulumi.Context, cluster infra.Cluster, accountID, region strin
 	if own := sdk.ToString(caller.Account); own != accountID {
 		return nil, fmt.Errorf("the AWS provider uses account %s, and Slipway's own client %s; give both the same: %s", accountID, own, advice)
 	}
-	return &machines{cluster: cluster, ec2: ec2.NewFromConfig(settings), scaling: autoscaling.NewFromConfig(settings), elb: elb.NewFromConfig(settings)}, nil
+	return &machines{
+		cluster: cluster, ec2: ec2.NewFromConfig(settings), scaling: autoscaling.NewFromConfig(settings),
+		elb: elb.NewFromConfig(settings), classic: classic.NewFromConfig(settings),
+	}, nil
 }
 
 // sdkConfig follows the default provider's settings.

@@ -12,20 +12,23 @@ import (
 	"github.com/slipway-iac/slipway/components/internal/infra"
 )
 
+// sizeLimit is above any pool with its surge. One that followed the count would cut into the size before the drain.
+const sizeLimit = 10000
+
 func groupName(cluster infra.Cluster, pool string) string {
 	return cluster.NameOf(pool, templateNameLimit)
 }
 
 // declareGroup leaves the group's size out, so that only a gate ever sets it.
 func (p *pool) declareGroup(declared *infra.Pool) error {
-	declared.Group = groupName(p.cluster, p.spec.Pool)
-	template, err := p.declareTemplate(declared.Group)
+	declared.GroupName = groupName(p.cluster, p.spec.Pool)
+	template, err := p.declareTemplate(declared.GroupName)
 	if err != nil {
 		return err
 	}
 	subnets, _ := idsOf(inOrder(p.subnets))
 	args := &autoscaling.GroupArgs{
-		Name: pulumi.String(declared.Group), VpcZoneIdentifiers: subnets, MinSize: pulumi.Int(0), MaxSize: pulumi.Int(p.spec.Group.MaxSize),
+		Name: pulumi.String(declared.GroupName), VpcZoneIdentifiers: subnets, MinSize: pulumi.Int(0), MaxSize: pulumi.Int(sizeLimit),
 		// The group itself may never pick a healthy machine to end: it would not drain it.
 		ProtectFromScaleIn: pulumi.Bool(true), SuspendedProcesses: pulumi.ToStringArray([]string{"AZRebalance"}), ForceDelete: pulumi.Bool(true),
 		WaitForCapacityTimeout: pulumi.String("0"), Tags: groupTags(p.tags(p.spec.Pool, p.clusterTag(), "owned")),
@@ -36,8 +39,7 @@ func (p *pool) declareGroup(declared *infra.Pool) error {
 	} else {
 		args.LaunchTemplate = autoscaling.GroupLaunchTemplateArgs{Id: template.ID(), Version: version}
 	}
-	group, err := autoscaling.NewGroup(p.Ctx, p.Prefix, args, p.After(p.ready...))
-	declared.Resources = []pulumi.Resource{group}
+	declared.Group, err = autoscaling.NewGroup(p.Ctx, p.Prefix, args, p.After(p.ready...), pulumi.DependsOn([]pulumi.Resource{p.spec.Prepared}))
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	scalingtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	classic "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/aws/smithy-go"
@@ -22,7 +23,11 @@ import (
 	"github.com/slipway-iac/slipway/components/internal/rollout"
 )
 
-const endTimeout = 10 * time.Minute
+const (
+	endTimeout = 10 * time.Minute
+	// detachDelay allows for a load balancer, whose nodes learn of a change some seconds after its API has.
+	detachDelay = 15 * time.Second
+)
 
 // machines is the live half.
 type machines struct {
@@ -30,8 +35,12 @@ type machines struct {
 	ec2      *ec2.Client
 	scaling  *autoscaling.Client
 	elb      *elb.Client
+	classic  *classic.Client
 	consoles infra.Consoles
 }
+
+// clusterTag is how the cloud controller finds what is the cluster's.
+func (m *machines) clusterTag() string { return "kubernetes.io/cluster/" + m.cluster.KubernetesName() }
 
 func filter(name string, values ...string) types.Filter {
 	return types.Filter{Name: &name, Values: values}
@@ -146,6 +155,30 @@ func (m *machines) balancerSubnets(ctx context.Context, kind balancer) (map[stri
 		subnets[sdk.ToString(zone.ZoneName)] = sdk.ToString(zone.SubnetId)
 	}
 	return subnets, nil
+}
+
+func (m *machines) Detach(ctx context.Context, machine rollout.Machine) error {
+	for _, kind := range balancersOf(m.cluster) {
+		found, err := m.balancer(ctx, kind)
+		if found == nil {
+			return err
+		}
+		groups, err := m.elb.DescribeTargetGroups(ctx, &elb.DescribeTargetGroupsInput{LoadBalancerArn: found.LoadBalancerArn})
+		if err != nil {
+			return err
+		}
+		for _, group := range groups.TargetGroups {
+			_, err := m.elb.DeregisterTargets(ctx, &elb.DeregisterTargetsInput{TargetGroupArn: group.TargetGroupArn, Targets: []elbtypes.TargetDescription{{Id: &machine.ID}}})
+			if err != nil && !hasCode(err, "InvalidTarget") {
+				return err
+			}
+		}
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(detachDelay):
+	}
+	return ctx.Err()
 }
 
 func (m *machines) Endpoint(ctx context.Context) (string, error) {

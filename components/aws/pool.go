@@ -47,8 +47,8 @@ func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolS
 	if err != nil {
 		return nil, err
 	}
-	declared := &infra.Pool{SecurityGroupID: own.ID().ToStringOutput(), Addresses: pulumi.StringMap{}}
-	rules, err := a.declareIngress(p.Scope, "in", declared.SecurityGroupID, spec.Firewall.OnSomePools(), spec.Ranges)
+	declared := &infra.Pool{SecurityGroupID: own.ID().ToStringOutput(), DeclareMachine: p.declareServer}
+	declared.Rules, err = a.declareIngress(p.Scope, "in", declared.SecurityGroupID, spec.Firewall.OnSomePools(), spec.Ranges)
 	if err != nil {
 		return nil, err
 	}
@@ -57,15 +57,10 @@ func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolS
 		p.securityGroups = append(p.securityGroups, a.groups[firewall.Servers])
 	}
 	_, routed := idsOf(inOrder(p.subnets))
-	p.ready = slices.Concat(rules, routed, []pulumi.Resource{spec.Prepared})
+	p.ready = slices.Concat(declared.Rules, routed)
 
 	if spec.Group != nil {
 		return declared, p.declareGroup(declared)
-	}
-	for _, machine := range spec.Machines {
-		if err := p.declareServer(declared, machine); err != nil {
-			return nil, err
-		}
 	}
 	return declared, nil
 }

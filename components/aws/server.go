@@ -13,9 +13,9 @@ var setAtLaunch = []string{
 	"ami", "instanceType", "subnetId", "keyName", "associatePublicIpAddress", "userData", "userDataBase64", "rootBlockDevice", "privateDnsNameOptions",
 }
 
-func (p *pool) declareServer(declared *infra.Pool, machine infra.MachineSpec) error {
+func (p *pool) declareServer(machine infra.MachineSpec) (declared infra.Machine, err error) {
 	opts := []pulumi.ResourceOption{
-		p.After(p.ready...), pulumi.IgnoreChanges(setAtLaunch), pulumi.AdditionalSecretOutputs([]string{"userData", "userDataBase64"}),
+		p.After(p.ready...), machine.Turn, pulumi.IgnoreChanges(setAtLaunch), pulumi.AdditionalSecretOutputs([]string{"userData", "userDataBase64"}),
 	}
 	if machine.ID != "" {
 		opts = append(opts, pulumi.Import(pulumi.ID(machine.ID)))
@@ -36,16 +36,16 @@ func (p *pool) declareServer(declared *infra.Pool, machine infra.MachineSpec) er
 		},
 	}, opts...)
 	if err != nil {
-		return err
+		return declared, err
 	}
-	declared.Resources, declared.Addresses[machine.Name] = append(declared.Resources, instance), instance.PrivateIp
+	declared = infra.Machine{Resources: []pulumi.Resource{instance}, Address: instance.PrivateIp}
 	for _, target := range p.targets {
 		member, err := lb.NewTargetGroupAttachment(p.Ctx, machine.Name+"-"+target.name,
 			&lb.TargetGroupAttachmentArgs{TargetGroupArn: target.arn, TargetId: instance.ID()}, p.Common)
 		if err != nil {
-			return err
+			return declared, err
 		}
 		declared.Resources = append(declared.Resources, member)
 	}
-	return nil
+	return declared, nil
 }

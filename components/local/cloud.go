@@ -71,6 +71,9 @@ func (c cloud) Check(args components.ClusterArgs) components.Findings {
 	if len(args.Tags) > 0 {
 		found.Warn("tags", nil, "has no effect: nothing in the local cloud takes tags")
 	}
+	if args.Etcd.Snapshots.S3 != nil {
+		found.Warn("etcd.snapshots.s3", nil, "must be inside the cluster's network, since local machines have no route out")
+	}
 	machines := map[bool]int{}
 	for poolName, pool := range args.NodePools {
 		path := "nodePools." + poolName

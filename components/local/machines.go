@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/components/internal/rollout"
 	"github.com/slipway-iac/slipway/internal/localcloud"
 )
@@ -41,6 +42,13 @@ func (m machines) List(context.Context) ([]rollout.Machine, error) {
 func (m machines) End(ctx context.Context, machine rollout.Machine) error {
 	return localcloud.Do(ctx, localcloud.Request{Cluster: m.cluster, DeleteMachine: machine.Name})
 }
+
+func (m machines) Detach(ctx context.Context, machine rollout.Machine) error {
+	return localcloud.Do(ctx, localcloud.Request{Cluster: m.cluster, DetachMachine: machine.Name})
+}
+
+// Sweep finds nothing: no controller can make anything in the local cloud.
+func (machines) Sweep(context.Context) (infra.Swept, error) { return infra.Swept{}, nil }
 
 func (m machines) Console(_ context.Context, machine rollout.Machine) (string, error) {
 	log, err := os.Open(m.cluster.MachinePath(machine.Name, "console.log"))

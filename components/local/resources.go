@@ -1,7 +1,9 @@
 package local
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"net/netip"
 	"strings"
 
@@ -91,30 +93,33 @@ func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolS
 	if err != nil {
 		return nil, err
 	}
-	var group securityGroup
-	err = register(ctx, localcloud.SecurityGroupType, name, pulumi.Map{
-		"cluster": a.networkID, "name": pulumi.String(spec.Pool), "rules": pulumi.ToStringArray(rules),
-	}, &group, opts...)
+	// The rules are a resource that is named by its content, so that the new ones are there before the old ones go.
+	var ruleSet, group securityGroup
+	content := fmt.Sprintf("-%.4x", sha256.Sum256([]byte(strings.Join(rules, "\n"))))
+	err = register(ctx, localcloud.SecurityGroupType, name+content, pulumi.Map{
+		"cluster": a.networkID, "name": pulumi.String(spec.Pool + content), "partOf": pulumi.String(spec.Pool), "rules": pulumi.ToStringArray(rules),
+	}, &ruleSet, opts...)
 	if err != nil {
 		return nil, err
 	}
-	pool := &infra.Pool{SecurityGroupID: group.ID().ToStringOutput(), Addresses: pulumi.StringMap{}}
-	for _, wanted := range spec.Machines {
+	err = register(ctx, localcloud.SecurityGroupType, name, pulumi.Map{"cluster": a.networkID, "name": pulumi.String(spec.Pool)},
+		&group, pulumi.Composite(opts...), pulumi.DependsOn([]pulumi.Resource{&ruleSet}))
+	if err != nil {
+		return nil, err
+	}
+	declare := func(wanted infra.MachineSpec) (infra.Machine, error) {
 		tags, err := json.Marshal(wanted.Tags)
 		if err != nil {
-			return nil, err
+			return infra.Machine{}, err
 		}
 		var declared machine
 		err = register(ctx, localcloud.MachineType, wanted.Name, pulumi.Map{
 			"cluster": a.networkID, "name": pulumi.String(wanted.Name), "group": pulumi.String(spec.Pool),
-			"server": pulumi.Bool(wanted.Tags.Server), "tags": pulumi.String(tags), "userdata": wanted.Userdata,
-		}, &declared, pulumi.Composite(opts...), pulumi.DependsOn([]pulumi.Resource{spec.Prepared, &group}),
+			"server": pulumi.Bool(wanted.Server), "tags": pulumi.String(tags), "userdata": wanted.Userdata,
+		}, &declared, pulumi.Composite(opts...), wanted.Turn, pulumi.DependsOn([]pulumi.Resource{&group}),
 			// Userdata matters on the first boot only. A change that needs a new machine gives it a new name.
 			pulumi.IgnoreChanges([]string{"userdata"}))
-		if err != nil {
-			return nil, err
-		}
-		pool.Resources, pool.Addresses[wanted.Name] = append(pool.Resources, &declared), declared.Address
+		return infra.Machine{Resources: []pulumi.Resource{&declared}, Address: declared.Address}, err
 	}
-	return pool, nil
+	return &infra.Pool{SecurityGroupID: group.ID().ToStringOutput(), Rules: []pulumi.Resource{&ruleSet}, DeclareMachine: declare}, nil
 }

@@ -114,7 +114,7 @@ func projectOf(client *gophercloud.ProviderClient) string {
 }
 
 func newMachines(ctx *pulumi.Context, config *auth.Config, args Args, cluster infra.Cluster) (m *machines, err error) {
-	m = &machines{cluster: cluster}
+	m = &machines{cluster: cluster, config: config}
 	if m.nova, err = config.ComputeV2Client(ctx.Context(), ""); err != nil {
 		return nil, fmt.Errorf("finding Nova: %w", err)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/layer3/floatingips"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
 	"github.com/gophercloud/gophercloud/v2/pagination"
+	"github.com/gophercloud/utils/v2/terraform/auth"
 
 	"github.com/slipway-iac/slipway/components/internal/infra"
 	"github.com/slipway-iac/slipway/components/internal/rollout"
@@ -32,6 +33,7 @@ var stoppedStates = []string{"ERROR", "SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED
 // machines is the live half.
 type machines struct {
 	cluster       infra.Cluster
+	config        *auth.Config
 	nova, neutron *gophercloud.ServiceClient
 	// octavia is nil without a load balancer.
 	octavia  *gophercloud.ServiceClient

@@ -2,7 +2,6 @@ package openstack
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -21,7 +20,6 @@ type pool struct {
 	*account
 	infra.Scope
 	spec           infra.PoolSpec
-	declared       *infra.Pool
 	securityGroups []pulumi.StringInput
 	// ready must exist before a machine boots.
 	ready []pulumi.Resource
@@ -37,8 +35,7 @@ func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolS
 	if err != nil {
 		return nil, err
 	}
-	p.declared = &infra.Pool{SecurityGroupID: own.ID().ToStringOutput(), Addresses: pulumi.StringMap{}}
-	p.ready, p.securityGroups = slices.Concat(rules, []pulumi.Resource{spec.Prepared}), []pulumi.StringInput{a.groups[firewall.Cluster], own.ID()}
+	p.ready, p.securityGroups = rules, []pulumi.StringInput{a.groups[firewall.Cluster], own.ID()}
 	if spec.Server {
 		p.securityGroups = append(p.securityGroups, a.groups[firewall.Servers])
 	}
@@ -51,17 +48,12 @@ func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolS
 			return nil, err
 		}
 	}
-	for _, machine := range spec.Machines {
-		if err := p.declareMachine(machine); err != nil {
-			return nil, err
-		}
-	}
-	return p.declared, nil
+	return &infra.Pool{SecurityGroupID: own.ID().ToStringOutput(), Rules: rules, DeclareMachine: p.declareMachine}, nil
 }
 
 func (p *port) address() pulumi.StringOutput { return p.AllFixedIPs.Index(pulumi.Int(0)) }
 
-func (p *pool) declareMachine(machine infra.MachineSpec) error {
+func (p *pool) declareMachine(machine infra.MachineSpec) (declared infra.Machine, err error) {
 	in := p.subnetOf(p.spec.Hardware, machine.Slot.Slot)
 	args := portArgs{Name: machine.Name, NetworkID: in.networkID, FixedIPs: []fixedIP{{in.id}}, SecurityGroupIDs: p.securityGroups, Tags: p.tags()}
 	// Port security drops packets from any other address.
@@ -71,28 +63,31 @@ func (p *pool) declareMachine(machine infra.MachineSpec) error {
 	if p.routedPods.IsValid() {
 		args.AllowedAddressPairs = append(args.AllowedAddressPairs, addressPair{pulumi.String(p.routedPods.String())})
 	}
-	link, err := register[port](p.Scope, machine.Name, args, after(in.routed...), madeOnce("networkId", "fixedIps"))
+	link, err := register[port](p.Scope, machine.Name, args, after(in.routed...), machine.Turn, madeOnce("networkId", "fixedIps"))
 	if err != nil {
-		return err
+		return declared, err
 	}
-	p.declared.Addresses[machine.Name] = link.address()
-	if err := p.declareServer(machine, link); err != nil {
-		return err
+	server, err := p.declareServer(machine, link)
+	if err != nil {
+		return declared, err
 	}
+	declared = infra.Machine{Resources: []pulumi.Resource{server}, Address: link.address()}
 	if p.spec.PublicIP {
 		public, err := p.newFloatingIP(p.Scope, machine.Name, link.ID(), in.routed)
 		if err != nil {
-			return err
+			return declared, err
 		}
-		p.declared.Resources = append(p.declared.Resources, public)
+		declared.Resources = append(declared.Resources, public)
 	}
-	if p.spec.Server {
-		return p.declareMembers(machine.Name, link, in)
+	if !p.spec.Server {
+		return declared, nil
 	}
-	return nil
+	members, err := p.declareMembers(machine.Name, link, in)
+	declared.Resources = append(declared.Resources, members...)
+	return declared, err
 }
 
-func (p *pool) declareServer(machine infra.MachineSpec, link *port) error {
+func (p *pool) declareServer(machine infra.MachineSpec, link *port) (*plain, error) {
 	metadata := p.cluster.TagsWith(infra.EncodeTags(machine.Tags))
 	metadata[infra.TagName] = machine.Name
 	args := instanceArgs{
@@ -105,38 +100,36 @@ func (p *pool) declareServer(machine infra.MachineSpec, link *port) error {
 	if p.spec.RootVolume == nil {
 		args.ImageID = p.spec.Boot.ID
 	} else {
-		root, err := p.rootVolume(machine.Name)
+		root, err := p.rootVolume(machine)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		args.BlockDevices = []blockDevice{root}
 	}
-	opts := []pulumi.ResourceOption{after(p.ready...), madeOnce(setAtBoot...), pulumi.AdditionalSecretOutputs([]string{"userData"})}
+	opts := []pulumi.ResourceOption{after(p.ready...), machine.Turn, madeOnce(setAtBoot...), pulumi.AdditionalSecretOutputs([]string{"userData"})}
 	if machine.ID != "" {
 		opts = append(opts, pulumi.Import(pulumi.ID(machine.ID)))
 	}
-	server, err := register[plain](p.Scope, machine.Name, args, opts...)
-	p.declared.Resources = append(p.declared.Resources, server)
-	return err
+	return register[plain](p.Scope, machine.Name, args, opts...)
 }
 
 // rootVolume leaves it to Nova, which picks the zone that suits the server, unless one is given.
-func (p *pool) rootVolume(name string) (blockDevice, error) {
+func (p *pool) rootVolume(machine infra.MachineSpec) (blockDevice, error) {
 	wanted := p.spec.RootVolume
 	root := blockDevice{DestinationType: "volume", BootIndex: new(0), DeleteOnTermination: true}
 	if p.args.VolumeZone == "" {
 		root.SourceType, root.UUID, root.VolumeSize, root.VolumeType = "image", pulumi.String(p.spec.Boot.ID), wanted.Size, wanted.Type
 		return root, nil
 	}
-	volume, err := register[plain](p.Scope, name, volumeArgs{
-		Name: name, ImageID: p.spec.Boot.ID, Size: wanted.Size, VolumeType: wanted.Type, AvailabilityZone: p.args.VolumeZone,
+	volume, err := register[plain](p.Scope, machine.Name, volumeArgs{
+		Name: machine.Name, ImageID: p.spec.Boot.ID, Size: wanted.Size, VolumeType: wanted.Type, AvailabilityZone: p.args.VolumeZone,
 		Metadata: pulumi.ToStringMap(p.cluster.TagsWith(nil)),
-	}, after(p.spec.Prepared), madeOnce("imageId", "metadata"))
+	}, machine.Turn, madeOnce("imageId", "metadata", "size", "volumeType", "availabilityZone"))
 	root.SourceType, root.UUID = "volume", volume.ID()
 	return root, err
 }
 
-func (p *pool) declareMembers(name string, link *port, in subnet) error {
+func (p *pool) declareMembers(name string, link *port, in subnet) (members []pulumi.Resource, err error) {
 	for number, balanced := range p.balanced {
 		args := memberArgs{Name: name, PoolID: balanced.ID(), Address: link.address(), ProtocolPort: number, Tags: p.tags()}
 		// Only the API has /readyz.
@@ -149,9 +142,9 @@ func (p *pool) declareMembers(name string, link *port, in subnet) error {
 		}
 		member, err := register[plain](p.Scope, fmt.Sprint(name, "-", number), args, madeOnce("subnetId"))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		p.declared.Resources = append(p.declared.Resources, member)
+		members = append(members, member)
 	}
-	return nil
+	return members, nil
 }

@@ -68,6 +68,8 @@ type SecurityGroup struct {
 	Cluster string   `json:"cluster"`
 	Name    string   `json:"name"`
 	Rules   []string `json:"rules"`
+	// PartOf names another group, whose machines these rules are for.
+	PartOf string `json:"partOf,omitempty"`
 }
 
 // Machine is a system container.
@@ -94,6 +96,8 @@ type MachineState struct {
 	SharedAddresses []netip.Addr `json:"sharedAddresses,omitempty"`
 	Image           string       `json:"image"`
 	Created         time.Time    `json:"created"`
+	// Detached servers get no new connections from the load balancer.
+	Detached bool `json:"detached,omitempty"`
 }
 
 // Layout is how a network's addresses are shared out. Servers have a range of

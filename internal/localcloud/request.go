@@ -27,6 +27,8 @@ type Request struct {
 	DeleteGroup   string `json:"deleteGroup,omitempty"`
 	DeleteMachine string `json:"deleteMachine,omitempty"`
 
+	// DetachMachine takes a server out of the load balancer.
+	DetachMachine string `json:"detachMachine,omitempty"`
 	// Start starts whatever of the cluster is stopped, as after the host's reboot.
 	Start bool `json:"start,omitempty"`
 	// StopMachine cuts a machine's power, and keeps its disk.

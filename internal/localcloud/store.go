@@ -50,6 +50,20 @@ func (c Cluster) Group(name string) (*SecurityGroup, error) {
 	return read[SecurityGroup](c.Path("groups", name+".json"))
 }
 
+// Rules returns each group's, with those of its parts.
+func (c Cluster) Rules() (map[string][]string, error) {
+	files, err := filepath.Glob(c.Path("groups", "*.json"))
+	rules := map[string][]string{}
+	for _, file := range files {
+		group, readErr := read[SecurityGroup](file)
+		if err = errors.Join(err, readErr); group != nil {
+			owner := cmp.Or(group.PartOf, group.Name)
+			rules[owner] = append(rules[owner], group.Rules...)
+		}
+	}
+	return rules, err
+}
+
 // Machine returns nil if there is none.
 func (c Cluster) Machine(name string) (*MachineState, error) {
 	return read[MachineState](c.MachinePath(name, "machine.json"))

@@ -43,6 +43,14 @@ func Etcd() Policy {
 	}}
 }
 
+// EtcdMetricsPort serves etcd's metrics and health, with no TLS and none of its data.
+const EtcdMetricsPort = 2381
+
+// EtcdMetrics lets the cluster scrape them.
+func EtcdMetrics() Policy {
+	return Policy{{Protocol: TCP, Ports: port(EtcdMetricsPort), From: []Source{Cluster, Pods}, To: Audience{ServersOnly: true}, Reason: "etcd's metrics"}}
+}
+
 // Flannel is what flannel's VXLAN backend needs.
 func Flannel() Policy {
 	return Policy{{Protocol: UDP, Ports: port(8472), From: []Source{Cluster}, Reason: "flannel's VXLAN overlay"}}

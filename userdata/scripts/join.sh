@@ -29,6 +29,7 @@ fi
 
 if [[ -e $founding ]]; then
   echo "founding the cluster"
+  [[ ! -e restore.env || -e /var/lib/etcd/member ]] || /opt/slipway/restore.sh
   retry 3 run init --skip-token-print --skip-phases show-join-command
 else
   # cluster-info is the last thing that the founder writes.

@@ -215,6 +215,10 @@ write_files:
 
       [Install]
       WantedBy=multi-user.target
+  - path: /etc/slipway/authorized_keys
+    permissions: "0644"
+    content: |
+      ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f ops@example.org
   - path: /etc/sysctl.d/99-slipway.conf
     permissions: "0644"
     content: |
@@ -441,6 +445,9 @@ write_files:
       clusterDNS:
         - 169.254.20.10
       clusterDomain: cluster.local
+      rotateCertificates: true
+      shutdownGracePeriod: 30s
+      shutdownGracePeriodCriticalPods: 10s
       registerWithTaints:
         - key: node-role.kubernetes.io/control-plane
           effect: NoSchedule
@@ -520,6 +527,12 @@ write_files:
     permissions: "0600"
     content: |
       (the key of service accounts)
+  - path: /etc/slipway/pki/encryption.yaml
+    permissions: "0600"
+    content: |
+      apiVersion: apiserver.config.k8s.io/v1
+      kind: EncryptionConfiguration
+      resources: [{resources: [secrets], providers: [{secretbox: {keys: [{name: slipway, secret: "(the key of Secrets)"}]}}, {identity: {}}]}]
   - path: /etc/slipway/join.env
     permissions: "0600"
     content: |
@@ -559,6 +572,7 @@ write_files:
 
       if [[ -e $founding ]]; then
         echo "founding the cluster"
+        [[ ! -e restore.env || -e /var/lib/etcd/member ]] || /opt/slipway/restore.sh
         retry 3 run init --skip-token-print --skip-phases show-join-command
       else
         # cluster-info is the last thing that the founder writes.

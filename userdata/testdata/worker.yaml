@@ -207,6 +207,10 @@ write_files:
 
       [Install]
       WantedBy=multi-user.target
+  - path: /etc/slipway/authorized_keys
+    permissions: "0644"
+    content: |
+      ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f ops@example.org
   - path: /etc/sysctl.d/99-slipway.conf
     permissions: "0644"
     content: |
@@ -433,6 +437,9 @@ write_files:
       clusterDNS:
         - 169.254.20.10
       clusterDomain: cluster.local
+      rotateCertificates: true
+      shutdownGracePeriod: 30s
+      shutdownGracePeriodCriticalPods: 10s
       registerWithTaints:
         - key: gpu
           effect: NoSchedule
@@ -520,6 +527,7 @@ write_files:
 
       if [[ -e $founding ]]; then
         echo "founding the cluster"
+        [[ ! -e restore.env || -e /var/lib/etcd/member ]] || /opt/slipway/restore.sh
         retry 3 run init --skip-token-print --skip-phases show-join-command
       else
         # cluster-info is the last thing that the founder writes.

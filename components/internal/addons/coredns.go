@@ -63,7 +63,7 @@ func coreDNS(cluster Cluster) addon {
 					Containers: []corev1.Container{container},
 					Tolerations: []corev1.Toleration{
 						{Key: "CriticalAddonsOnly", Operator: corev1.TolerationOpExists},
-						{Key: "node-role.kubernetes.io/control-plane", Operator: corev1.TolerationOpExists},
+						{Key: controlPlaneRole, Operator: corev1.TolerationOpExists},
 					},
 					Affinity: &corev1.Affinity{PodAntiAffinity: apart(selector(app))},
 				}),

@@ -8,11 +8,15 @@ import (
 	"github.com/slipway-iac/slipway/internal/releases"
 )
 
-const flannelHealthPort = 10267
+const (
+	// NetworkName is that of the workload without which no Node is Ready.
+	NetworkName       = "flannel"
+	flannelHealthPort = 10267
+)
 
 // flannel only routes between nodes. Each node's containerd writes the CNI configuration.
 func flannel(cluster Cluster) addon {
-	const name = "flannel"
+	const name = NetworkName
 	config := configMap(name, map[string]string{
 		"net-conf.json": fmt.Sprintf(`{"Network": %q, "Backend": {"Type": "vxlan", "Port": 8472, "MTU": %d}}`, cluster.PodCIDR, cluster.UnderlayMTU),
 	})
@@ -31,7 +35,7 @@ func flannel(cluster Cluster) addon {
 					"--healthz-ip=127.0.0.1", fmt.Sprintf("--healthz-port=%d", flannelHealthPort),
 				},
 				Env:     []corev1.EnvVar{fieldEnv("NODE_NAME", "spec.nodeName"), fieldEnv("NODE_IP", "status.hostIP")},
-				EnvFrom: fromAPIEndpoint(),
+				EnvFrom: fromConfigMap(endpointConfig),
 				SecurityContext: &corev1.SecurityContext{
 					Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"NET_ADMIN", "NET_RAW"}},
 				},

@@ -29,7 +29,7 @@ func kubeProxy(cluster Cluster) addon {
 				Name: name, Image: releases.KubeProxyImage(cluster.Version),
 				Command:         []string{"/usr/local/bin/kube-proxy", "--config=/var/lib/kube-proxy/config.yaml", "--hostname-override=$(NODE_NAME)"},
 				Env:             []corev1.EnvVar{fieldEnv("NODE_NAME", "spec.nodeName")},
-				EnvFrom:         fromAPIEndpoint(),
+				EnvFrom:         fromConfigMap(endpointConfig),
 				SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
 				ReadinessProbe:  httpProbe("127.0.0.1", 10256, "/livez", 2),
 				Resources:       requests("50m", "50Mi"),

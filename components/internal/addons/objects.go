@@ -16,8 +16,9 @@ const (
 	// Selector matches every object of every add-on.
 	Selector = partOfLabel + "=slipway"
 
-	rolePrefix     = "slipway:"
-	endpointConfig = "api-endpoint"
+	controlPlaneRole = "node-role.kubernetes.io/control-plane"
+	rolePrefix       = "slipway:"
+	endpointConfig   = "api-endpoint"
 )
 
 func clusterMeta(name string) metav1.ObjectMeta {
@@ -65,7 +66,7 @@ func selector(app string) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: map[string]string{"k8s-app": app}}
 }
 
-// podTemplate mounts the configuration into the one container, and rolls the pods when it changes.
+// podTemplate mounts the configuration into the one container.
 func podTemplate(app string, config *corev1.ConfigMap, folder string, spec corev1.PodSpec) corev1.PodTemplateSpec {
 	spec.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
 	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: "config", VolumeSource: corev1.VolumeSource{
@@ -74,11 +75,13 @@ func podTemplate(app string, config *corev1.ConfigMap, folder string, spec corev
 	container := &spec.Containers[0]
 	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "config", MountPath: folder, ReadOnly: true})
 	container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+	return corev1.PodTemplateSpec{ObjectMeta: podMeta(app, config), Spec: spec}
+}
+
+// podMeta rolls the pods when the configuration changes.
+func podMeta(app string, config *corev1.ConfigMap) metav1.ObjectMeta {
 	content, _ := json.Marshal(config.Data) // A map of strings always encodes.
-	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: selector(app).MatchLabels, Annotations: map[string]string{"checksum/config": digest(content)}},
-		Spec:       spec,
-	}
+	return metav1.ObjectMeta{Labels: selector(app).MatchLabels, Annotations: map[string]string{"checksum/config": digest(content)}}
 }
 
 // onEveryNode runs a pod on each node's own network, whatever its taints.
@@ -103,8 +106,8 @@ func withXtablesLock(spec corev1.PodSpec) corev1.PodSpec {
 	return spec
 }
 
-func fromAPIEndpoint() []corev1.EnvFromSource {
-	return []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: endpointConfig}}}}
+func fromConfigMap(name string) []corev1.EnvFromSource {
+	return []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}}
 }
 
 func fieldEnv(name, field string) corev1.EnvVar {

@@ -3,6 +3,7 @@
 package infra
 
 import (
+	"context"
 	"net/netip"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -52,6 +53,9 @@ type Account interface {
 	DeclareNetwork(ctx *pulumi.Context, spec NetworkSpec, opts ...pulumi.ResourceOption) (*Network, error)
 	// DeclarePool comes after DeclareNetwork.
 	DeclarePool(ctx *pulumi.Context, name string, spec PoolSpec, opts ...pulumi.ResourceOption) (*Pool, error)
+
+	// Sweep deletes what the cluster made for itself, which Pulumi does not know of. It comes once all machines are ended.
+	Sweep(ctx context.Context) (Swept, error)
 }
 
 // Survey is zero wherever the cloud has no say.
@@ -144,10 +148,9 @@ type PoolSpec struct {
 	// Firewall is the pool's whole part of the policy.
 	Firewall firewall.Policy
 	Ranges   firewall.Ranges
-	// A pool has Machines or a Group.
-	Machines []MachineSpec
-	Group    *GroupSpec
-	// Prepared must be done before any machine is created.
+	// Group is nil for a pool whose machines are declared one by one.
+	Group *GroupSpec
+	// Prepared must be done before a group is created or changed.
 	Prepared pulumi.Resource
 }
 
@@ -157,11 +160,19 @@ type MachineSpec struct {
 	rollout.Slot
 	// Userdata is gzipped, in base64, and secret. It matters on creation only.
 	Userdata pulumi.StringOutput
+	// Turn holds back each of its resources that counts against a quota.
+	Turn pulumi.ResourceOption
+}
+
+// Machine is a declared machine.
+type Machine struct {
+	// Resources must all exist before it can serve.
+	Resources []pulumi.Resource
+	Address   pulumi.StringOutput
 }
 
 // GroupSpec describes a group. It is declared without a size, which a gate gives it.
 type GroupSpec struct {
-	MaxSize  int
 	Tags     rollout.Tags
 	Userdata pulumi.StringOutput
 }
@@ -169,9 +180,12 @@ type GroupSpec struct {
 // Pool is a declared pool.
 type Pool struct {
 	SecurityGroupID pulumi.StringOutput
-	// Resources must all exist before the pool can serve.
-	Resources []pulumi.Resource
-	// Addresses maps machine names to private addresses. A group has its name in place of them.
-	Addresses pulumi.StringMap
-	Group     string
+	Rules           []pulumi.Resource
+	// A pool has DeclareMachine, or a Group.
+	DeclareMachine func(MachineSpec) (Machine, error)
+	Group          pulumi.Resource
+	GroupName      string
 }
+
+// Swept is what Sweep has deleted, and what it leaves. Each is in words.
+type Swept struct{ Deleted, Kept []string }

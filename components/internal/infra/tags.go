@@ -86,6 +86,9 @@ func (c Cluster) NameOf(thing string, limit int) string {
 	return fmt.Sprintf("%s-%x", strings.TrimRight(name[:min(len(name), room)], "-"), sum[:4])
 }
 
+// KubernetesName is what the cloud's controllers in the cluster know it by. The id keeps namesakes apart.
+func (c Cluster) KubernetesName() string { return c.Name + "-" + c.ID }
+
 // TagsWith returns the user's tags, the cluster's own and some more.
 func (c Cluster) TagsWith(more map[string]string) map[string]string {
 	tags := map[string]string{TagCluster: c.ID}

@@ -3,10 +3,14 @@ package kube
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slipway-iac/slipway/components/internal/addons"
+	"github.com/slipway-iac/slipway/components/internal/rollout"
 )
 
 type workload struct {
@@ -19,7 +23,7 @@ type workload struct {
 }
 
 func (w workload) rolledOut() bool {
-	return w.observedGeneration >= w.meta.Generation && w.wanted > 0 &&
+	return w.observedGeneration >= w.meta.Generation &&
 		w.updated >= w.wanted && w.available >= w.wanted && w.total <= w.updated
 }
 
@@ -27,6 +31,9 @@ func (c *client) UnavailableAddons(ctx context.Context) ([]string, error) {
 	workloads, err := c.addonWorkloads(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(workloads, func(w workload) bool { return w.meta.Name == addons.NetworkName }) {
+		return nil, rollout.ErrNoAddons
 	}
 	var unavailable []string
 	for _, w := range workloads {
@@ -49,12 +56,12 @@ func (c *client) UnavailableAddons(ctx context.Context) ([]string, error) {
 }
 
 func (c *client) addonWorkloads(ctx context.Context) ([]workload, error) {
-	ours := metav1.ListOptions{LabelSelector: c.AddonSelector}
-	daemonSets, err := c.apps.DaemonSets(metav1.NamespaceSystem).List(ctx, ours)
+	ours := metav1.ListOptions{LabelSelector: addons.Selector}
+	daemonSets, err := c.all.AppsV1().DaemonSets(metav1.NamespaceSystem).List(ctx, ours)
 	if err != nil {
 		return nil, err
 	}
-	deployments, err := c.apps.Deployments(metav1.NamespaceSystem).List(ctx, ours)
+	deployments, err := c.all.AppsV1().Deployments(metav1.NamespaceSystem).List(ctx, ours)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +83,10 @@ func (c *client) addonWorkloads(ctx context.Context) ([]workload, error) {
 }
 
 func whyPodWaits(pod corev1.Pod) string {
-	for _, container := range pod.Status.ContainerStatuses {
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if last := container.LastTerminationState.Terminated; last != nil && last.ExitCode != 0 && last.Message != "" {
+			return fmt.Sprintf("%s failed: %s", container.Name, strings.TrimSpace(last.Message))
+		}
 		if waiting := container.State.Waiting; waiting != nil {
 			return strings.TrimSpace(waiting.Reason + " " + waiting.Message)
 		}

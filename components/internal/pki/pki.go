@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/base64"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ type Secrets struct {
 	JoinToken      string `json:"joinToken"`
 	// DigestKey keys the digests of settings, so that they reveal nothing of a secret one.
 	DigestKey string `json:"digestKey"`
+	// EncryptionKey is for Secrets in etcd. It is kept in a stash of its own.
+	EncryptionKey string `json:"-"`
 }
 
 // NewSecrets generates a cluster's secrets.
@@ -51,6 +54,13 @@ func NewSecrets(now time.Time) (Secrets, error) {
 		return x509.MarshalPKIXPublicKey(key.Public())
 	})
 	return secrets, errors.Join(errs[:]...)
+}
+
+// NewEncryptionKey returns 32 bytes in base64.
+func NewEncryptionKey() string {
+	var key [32]byte
+	_, _ = rand.Read(key[:]) // It never fails.
+	return base64.StdEncoding.EncodeToString(key[:])
 }
 
 func newCA(name string, now time.Time) (Pair, error) {
@@ -80,6 +90,15 @@ func (p Pair) IssueClient(subject pkix.Name, now time.Time, lifetime time.Durati
 	return newPair("CERTIFICATE", func(key *ecdsa.PrivateKey) ([]byte, error) {
 		return x509.CreateCertificate(rand.Reader, template, ca.Leaf, key.Public(), ca.PrivateKey)
 	})
+}
+
+// Expires is when the certificate ends. It is zero for a pair that cannot be read.
+func (p Pair) Expires() time.Time {
+	parsed, err := p.TLS()
+	if err != nil {
+		return time.Time{}
+	}
+	return parsed.Leaf.NotAfter
 }
 
 // TLS parses the pair.

@@ -1,6 +1,9 @@
 package pki
 
-import "crypto/sha3"
+import (
+	"crypto/sha3"
+	"encoding/base64"
+)
 
 // StandIns returns fixed, unusable secrets. They do not compress, and are no
 // smaller than real ones, so that userdata can be measured before it has any.
@@ -13,5 +16,6 @@ func StandIns() Secrets {
 		CA: ca("ca"), FrontProxyCA: ca("front-proxy"), EtcdCA: ca("etcd"),
 		ServiceAccount: Pair{block("PUBLIC KEY", "sa", 91), block(keyType, "sa", 121)},
 		JoinToken:      "stand0.in0123456789abcd",
+		EncryptionKey:  base64.StdEncoding.EncodeToString(sha3.SumSHAKE128([]byte("encryption"), 32)),
 	}
 }

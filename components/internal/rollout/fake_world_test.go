@@ -38,6 +38,18 @@ type world struct {
 	unreachable bool
 	// brokenGeneration's machines fail their download step.
 	brokenGeneration string
+	// limits are each pool's fewest Nodes in service and most machines, while a test sets them.
+	limits map[string][2]int
+	// stuck Nodes have a pod whose budget cannot be met.
+	stuck map[string]bool
+	// template is what the group of workers starts, and configured what a joining server reads.
+	template   Tags
+	configured string
+	// restore is the snapshot that is asked for, and restores counts the foundings from one.
+	restore  string
+	restores int
+	// saved are the Nodes in the snapshot.
+	saved []Node
 
 	// state is Pulumi's: each gate's last input, and 1 for each machine.
 	state map[string]int
@@ -47,9 +59,10 @@ type world struct {
 
 type fakeMachine struct {
 	Machine
-	mayFound     bool
-	stage, epoch int
-	failed       bool
+	mayFound                            bool
+	stage, epoch                        int
+	failed                              bool
+	restores, drained, detached, silent bool
 }
 
 const (
@@ -112,30 +125,40 @@ func (w *world) boot(m *fakeMachine) {
 	case m.stage == learning:
 		w.etcd[member].Learner, m.stage = false, registering
 	default:
-		w.nodes = append(w.nodes, Node{Name: m.Name, InstanceID: m.ID, Version: "v1", ServesAPI: m.Server, Labels: map[string]string{}})
+		w.nodes = append(w.nodes, Node{Name: m.Name, InstanceID: m.ID, Version: "v1", ServesAPI: m.Server, NotReadySince: time.Now()})
 		m.stage = joined
 	}
 }
 
 func (w *world) found(m *fakeMachine) {
-	if w.records[recordFounded] != "" || w.cni {
+	if w.marked() || w.cni && !m.restores {
 		w.t.Fatalf("%s founds a cluster that was already in use", m.Name)
 	}
 	if w.records[recordFounder] != m.Name {
 		w.t.Fatalf("%s founds the cluster, but the record names %q", m.Name, w.records[recordFounder])
 	}
 	for _, other := range w.machines {
-		if other.epoch != 0 {
+		if other.epoch != 0 && (other.Server || !m.restores) {
 			w.t.Fatalf("%s founds a cluster while %s belongs to an earlier one", m.Name, other.Name)
 		}
 	}
 	w.epoch++
 	w.etcd, w.nodes = []Member{{ID: w.random.Uint64(), Address: m.Address}}, nil
 	m.stage, m.epoch = registering, w.epoch
+	if m.restores {
+		w.nodes, w.restores = slices.Clone(w.saved), w.restores+1
+	}
+}
+
+func (w *world) marked() bool { return w.records[recordFounded] == epochIn(w.records) }
+
+// restoring says that the servers are meant to be lost.
+func (w *world) restoring() bool {
+	return w.restore != "" && (epochIn(w.records) != w.restore || !w.marked())
 }
 
 func (w *world) alive(member Member) bool {
-	return slices.ContainsFunc(w.machines, func(m *fakeMachine) bool { return m.Address == member.Address && m.epoch == w.epoch })
+	return slices.ContainsFunc(w.machines, func(m *fakeMachine) bool { return m.Address == member.Address && m.epoch == w.epoch && !m.Stopped })
 }
 
 func (w *world) hasQuorum() bool {
@@ -173,9 +196,22 @@ func (w *world) create(slot Slot, mayFound bool) {
 	}) {
 		address++
 	}
-	w.machines = append(w.machines, &fakeMachine{mayFound: mayFound, Machine: Machine{
+	if limit, limited := w.limits[slot.Pool]; limited && len(w.inPool(slot.Pool)) >= limit[1] {
+		w.t.Fatalf("%s is one more than the %d machines that its pool may have", slot.Name, limit[1])
+	}
+	if slot.Server && w.marked() && w.configured != slot.Generation {
+		w.t.Fatalf("%s would join with the configuration of %q", slot.Name, w.configured)
+	}
+	if mayFound {
+		w.configured = slot.Generation
+	}
+	w.machines = append(w.machines, &fakeMachine{mayFound: mayFound, restores: mayFound && w.restore != "", Machine: Machine{
 		Tags: slot.Tags, Name: slot.Name, ID: fmt.Sprint("i-", w.created), Address: fmt.Sprint(slot.Server, address), Created: time.Now(),
 	}})
+}
+
+func (w *world) inPool(pool string) []*fakeMachine {
+	return slices.DeleteFunc(slices.Clone(w.machines), func(m *fakeMachine) bool { return m.Pool != pool })
 }
 
 // lose is an accident, of which Slipway is not told.
@@ -189,16 +225,35 @@ func (w *world) End(_ context.Context, machine Machine) error {
 	}
 	m, hadQuorum := w.find(machine.Name), w.hasQuorum()
 	w.lose(machine.Name)
-	inUse := w.records[recordFounded] != ""
-	if inUse && hadQuorum && !w.hasQuorum() {
+	if m == nil || m.Server && w.restoring() {
+		return nil
+	}
+	if w.marked() && hadQuorum && !w.hasQuorum() {
 		w.t.Fatalf("ending %s cost etcd its quorum", machine.Name)
 	}
-	// A second passes between the look and the end, in which a kubelet can register but no pod can start.
-	if m != nil && w.cni && m.stage == joined && m.Server {
+	if w.cni && m.Server && !m.Stopped && m.stage == joined && (!m.detached || slices.ContainsFunc(w.etcd, func(e Member) bool { return e.Address == m.Address })) {
 		w.t.Fatalf("%s was ended although it was a server of the cluster", machine.Name)
+	}
+	// A second passes between the look and the end, in which a kubelet can register but no pod can start.
+	if node := w.node(m.Name); w.cni && node != nil && node.Applied != nil && !m.drained {
+		w.t.Fatalf("%s was ended undrained", machine.Name)
 	}
 	return nil
 }
+
+func (w *world) Detach(_ context.Context, machine Machine) error {
+	return w.change(machine.Name, func(m *fakeMachine, _ *Node) { m.detached = true })
+}
+
+func (w *world) Resize(_ context.Context, pool string, size int) error {
+	err := w.step()
+	for err == nil && len(w.inPool(pool)) < size {
+		w.create(Slot{Tags: w.template, Name: fmt.Sprint("grouped-", w.created)}, false)
+	}
+	return err
+}
+
+func (w *world) Trouble(context.Context, string) (string, error) { return "", nil }
 
 func (w *world) List(context.Context) ([]Machine, error) {
 	w.tick()
@@ -226,78 +281,9 @@ func (w *world) SetRecord(_ context.Context, key, value string) error {
 	if err := w.step(); err != nil {
 		return err
 	}
-	if key == recordFounder && (len(w.machines) > 0 || w.records[recordFounded] != "") {
+	if key == recordFounder && (len(w.inPool("control")) > 0 || w.marked()) {
 		w.t.Fatalf("%s is named founder while machines exist, or after the founding", value)
 	}
 	w.records[key] = value
-	return nil
-}
-
-func (w *world) Answers(context.Context) error {
-	if w.tick(); w.unreachable || !w.hasQuorum() {
-		return errNoAPI
-	}
-	return nil
-}
-
-func (w *world) Nodes(ctx context.Context) ([]Node, error) {
-	err := w.Answers(ctx)
-	nodes := slices.Clone(w.nodes)
-	for i, node := range nodes {
-		if !w.cni || w.find(node.Name) == nil {
-			nodes[i].NotReady = "no network"
-		}
-	}
-	return nodes, err
-}
-
-func (w *world) Members(ctx context.Context) ([]Member, error) {
-	err := w.Answers(ctx)
-	members := slices.Clone(w.etcd)
-	for i, member := range members {
-		members[i].Healthy = !member.Learner && w.alive(member)
-	}
-	return members, err
-}
-
-func (w *world) UnavailableAddons(ctx context.Context) ([]string, error) {
-	var unavailable []string
-	for _, node := range w.nodes {
-		if w.find(node.Name) == nil {
-			unavailable = append(unavailable, "a pod waits on "+node.Name)
-		}
-	}
-	return unavailable, w.Answers(ctx)
-}
-
-func (w *world) SetLabels(_ context.Context, name string, labels map[string]string) error {
-	if err := w.step(); err != nil {
-		return err
-	}
-	maps.Copy(w.nodes[slices.IndexFunc(w.nodes, func(n Node) bool { return n.Name == name })].Labels, labels)
-	return nil
-}
-
-func (w *world) DeleteNode(_ context.Context, name string) error {
-	if err := w.step(); err != nil {
-		return err
-	}
-	if w.find(name) != nil {
-		w.t.Fatalf("the Node of the running machine %s is deleted", name)
-	}
-	w.nodes = slices.DeleteFunc(w.nodes, func(n Node) bool { return n.Name == name })
-	return nil
-}
-
-func (w *world) RemoveMember(_ context.Context, id uint64) error {
-	if err := w.step(); err != nil {
-		return err
-	}
-	if !w.hasQuorum() {
-		return errNoAPI
-	}
-	if w.etcd = slices.DeleteFunc(w.etcd, func(m Member) bool { return m.ID == id }); !w.hasQuorum() {
-		w.t.Fatal("removing a member cost etcd its quorum")
-	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 const logsShown = 2
 
 // Progress is told each machine's state on every look.
-type Progress func(pool, machine, state string)
+type Progress func(machine, state string)
 
 // AwaitAPI waits for the API and etcd, and then marks the cluster as founded.
 // Nodes cannot be Ready yet, because the CNI is installed after it.
@@ -32,7 +33,8 @@ func (c Cluster) AwaitAPI(ctx context.Context, plan ClusterPlan, deadline time.T
 		}
 		left, failures := pending(c.explained(unanswered)), []error(nil)
 		for _, pool := range plan.Pools {
-			waits, err := inspect(pool.withGroupMembers(seen), seen, progress)
+			begun, _ := pool.before(1, seen)
+			waits, err := inspect(begun, seen, progress)
 			left, failures = append(left, waits...), append(failures, err)
 		}
 		return left, errors.Join(failures...)
@@ -42,32 +44,45 @@ func (c Cluster) AwaitAPI(ctx context.Context, plan ClusterPlan, deadline time.T
 	}
 	if plan.Founded || plan.NewFounder {
 		// Either PrepareCluster has swept, or every machine is new.
-		return c.record(ctx, recordFounded, "true")
+		return c.mark(ctx)
 	}
 	return c.markFounded(ctx)
 }
 
-// AwaitPool waits until each machine is Ready at the wanted version and, for a server, healthy in etcd.
-func (c Cluster) AwaitPool(ctx context.Context, plan PoolPlan, deadline time.Time, progress Progress) error {
+// awaitBefore waits until each machine that exists before a batch is Ready at the wanted version and, for a server, healthy in etcd.
+func (c Cluster) awaitBefore(ctx context.Context, plan PoolPlan, batch int, deadline time.Time, progress Progress) error {
 	api, err := c.api(ctx)
 	if err != nil {
 		return err
 	}
 	return c.poll(ctx, deadline, fmt.Sprintf("pool %q to be Ready", plan.Pool.Name), func(ctx context.Context) ([]string, error) {
-		seen, lookErr := c.observePool(ctx, api, plan)
+		begun, _ := plan.before(batch, Observation{})
+		seen, lookErr := c.observePool(ctx, api, begun)
 		if seen.Machines == nil && lookErr != nil {
 			return pending(lookErr), nil
 		}
-		plan := plan.withGroupMembers(seen)
-		left, err := inspect(plan, seen, progress)
-		left = append(left, c.shortfall(ctx, plan)...)
-		for _, slot := range plan.Slots {
-			if machine, _ := seen.machine(slot.Name); machine.Node != nil && !plan.Pool.labelled(machine) {
-				lookErr = errors.Join(lookErr, api.SetLabels(ctx, machine.Node.Name, plan.Pool.APILabels))
-			}
-		}
-		return append(left, pending(lookErr)...), err
+		begun, lacking := plan.before(batch, seen)
+		left, err := inspect(begun, seen, progress)
+		return slices.Concat(left, c.shortfall(ctx, plan.Pool.Name, lacking), pending(errors.Join(lookErr, settle(ctx, api, begun, seen)))), err
 	})
+}
+
+// settle brings labels and taints to the plan's Nodes.
+func settle(ctx context.Context, api API, plan PoolPlan, seen Observation) error {
+	// A Node that was never settled has those of its userdata, which are most likely what its neighbours were given.
+	usual := plan.Pool.Node
+	for _, machine := range plan.Pool.byMerit(seen) {
+		if machine.Node != nil && machine.Node.Applied != nil && !machine.Node.Applied.Equal(plan.Pool.Node) {
+			usual = *machine.Node.Applied
+		}
+	}
+	var errs []error
+	for _, slot := range plan.Slots {
+		if machine, _ := seen.machine(slot.Name); machine.Node != nil && !plan.Pool.settled(machine) {
+			errs = append(errs, api.Settle(ctx, machine.Node.Name, *cmp.Or(machine.Node.Applied, &usual), plan.Pool.Node))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // observePool returns what it could see beside any error, so that a failed boot is reported even when the API is down.
@@ -99,7 +114,7 @@ func inspect(plan PoolPlan, seen Observation, progress Progress) ([]string, erro
 			log = machine.Boot.indentedLog()
 		}
 		switch {
-		case machine.Generation != plan.Pool.Generation:
+		case slot.ID == "" && machine.Generation != plan.Pool.Generation:
 			failures = append(failures, fmt.Errorf("%s: its group started it from older settings; run this again", slot.Name))
 		case state == "":
 			state = "Ready"
@@ -112,7 +127,7 @@ func inspect(plan PoolPlan, seen Observation, progress Progress) ([]string, erro
 		default:
 			left = append(left, slot.Name+": "+state+log)
 		}
-		progress(plan.Pool.Name, slot.Name, state)
+		progress(slot.Name, state)
 	}
 	return left, errors.Join(failures...)
 }

@@ -3,34 +3,53 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
-// FillGroup has a pool's group start the machines that it lacks.
-func (c Cluster) FillGroup(ctx context.Context, plan PoolPlan) error {
-	if err := c.Groups.Resize(ctx, plan.Pool.Name, plan.Pool.Count); err != nil {
-		return fmt.Errorf("setting the size of pool %q: %w", plan.Pool.Name, err)
+// RollGroup has a pool's group start its machines, batch by batch. FinishPool follows it.
+func (c Cluster) RollGroup(ctx context.Context, plan PoolPlan, progress Progress) error {
+	for at, batch := range plan.Batches[:len(plan.Batches)-1] {
+		if at > 0 {
+			if err := c.Advance(ctx, plan, at, progress); err != nil {
+				return err
+			}
+		}
+		if err := c.Groups.Resize(ctx, plan.Pool.Name, batch.Size); err != nil {
+			return fmt.Errorf("setting the size of pool %q: %w", plan.Pool.Name, err)
+		}
 	}
 	return nil
 }
 
-// withGroupMembers gives a group's plan a slot for each machine that it has now.
-func (p PoolPlan) withGroupMembers(seen Observation) PoolPlan {
-	if p.Pool.Grouped {
-		p.Slots = nil
-		for _, machine := range poolMachines(seen, p.Pool.Name) {
+// before returns the plan with only the slots that are filled before a batch, and how many of those a group has yet to fill.
+func (p PoolPlan) before(batch int, seen Observation) (_ PoolPlan, lacking int) {
+	if !p.Pool.Grouped {
+		p.Slots = slices.DeleteFunc(slices.Clone(p.Slots), func(slot Slot) bool { return slot.ID == "" && slot.Batch >= batch })
+		return p, 0
+	}
+	wanted, kept, leaving := len(p.Slots), p.Slots, slices.Concat(p.Discard, p.Retire())
+	for _, earlier := range p.Batches[:batch] {
+		wanted += earlier.Create
+	}
+	// By what it has now: a group replaces by itself the machines that it loses.
+	p.Slots = nil
+	for _, machine := range p.Pool.byMerit(seen) {
+		if at := slices.IndexFunc(kept, func(slot Slot) bool { return slot.ID == machine.ID }); at >= 0 {
+			p.Slots = append(p.Slots, kept[at])
+		} else if !slices.ContainsFunc(leaving, func(r Removal) bool { return r.Machine.ID == machine.ID }) {
 			p.Slots = append(p.Slots, Slot{Name: machine.Name})
 		}
 	}
-	return p
+	return p, max(0, wanted-len(p.Slots))
 }
 
 // shortfall says why a group has too few machines, if it has.
-func (c Cluster) shortfall(ctx context.Context, plan PoolPlan) []string {
-	if !plan.Pool.Grouped || len(plan.Slots) >= plan.Pool.Count {
+func (c Cluster) shortfall(ctx context.Context, pool string, lacking int) []string {
+	if lacking == 0 {
 		return nil
 	}
-	state := fmt.Sprintf("its group has started %d of %d machines", len(plan.Slots), plan.Pool.Count)
-	trouble, err := c.Groups.Trouble(ctx, plan.Pool.Name)
+	state := fmt.Sprintf("its group has %d more to start", lacking)
+	trouble, err := c.Groups.Trouble(ctx, pool)
 	if trouble != "" {
 		state += ": " + trouble
 	}

@@ -22,6 +22,8 @@ type Cluster struct {
 	Interval time.Duration
 	// Unreachable says what to check when no connection to the API can be made.
 	Unreachable string
+	// Restore is a short digest of the snapshot that is asked for, if any.
+	Restore string
 	// Connect makes a client for the endpoint. It does not dial.
 	Connect func(endpoint string) (API, error)
 }
@@ -30,13 +32,17 @@ type Cluster struct {
 type Observation struct {
 	Time    time.Time
 	Records map[string]string
-	// Founded is true once the API has answered, now or at any earlier time.
+	// Founded is true once the API has answered in this epoch, now or at any earlier time.
 	Founded  bool
 	Machines []Observed
 	// OrphanNodes and DeadMembers belong to machines that are gone.
 	OrphanNodes       []Node
 	DeadMembers       []Member
 	UnavailableAddons []string
+	// NoAddons says that no Node can be Ready yet.
+	NoAddons bool
+
+	newRestore bool
 }
 
 // Observed is a machine with its Node and etcd member, where it has them.
@@ -64,8 +70,16 @@ func (o Observation) machine(name string) (Observed, bool) {
 	return o.Machines[at], true
 }
 
-func (m Observed) votes() bool { return m.Member != nil && !m.Member.Learner }
-func (m Observed) ready() bool { return m.Node != nil && m.Node.NotReady == "" }
+func (m Observed) votes() bool        { return m.Member != nil && !m.Member.Learner }
+func (m Observed) healthyVoter() bool { return m.votes() && m.Member.Healthy }
+func (m Observed) ready() bool        { return m.Node != nil && m.Node.NotReady == "" }
+
+func (m Observed) stage() Stage {
+	if m.Node == nil {
+		return ""
+	}
+	return m.Node.Stage
+}
 
 // Observe reads the cloud and, once it is founded, the cluster. It changes nothing.
 func (c Cluster) Observe(ctx context.Context) (Observation, error) {
@@ -76,14 +90,9 @@ func (c Cluster) Observe(ctx context.Context) (Observation, error) {
 	if err := checkSerials(records); err != nil {
 		return Observation{}, err
 	}
-	seen := Observation{Time: time.Now(), Records: records, Founded: records[recordFounded] != ""}
-	if !seen.Founded && seen.Founder() != "" {
-		// An earlier run may have been killed before it could write the mark.
-		api, err := c.api(ctx)
-		if err != nil {
-			return seen, err
-		}
-		seen.Founded = api.Answers(ctx) == nil
+	seen := Observation{Time: time.Now(), Records: records}
+	if err := c.observeEpoch(ctx, &seen); err != nil {
+		return seen, err
 	}
 	if !seen.Founded {
 		return seen, c.observeMachines(ctx, &seen, nil, nil)
@@ -91,6 +100,20 @@ func (c Cluster) Observe(ctx context.Context) (Observation, error) {
 	err = c.poll(ctx, time.Now().Add(observeTimeout), "the cluster's API, without which nothing can be planned safely",
 		func(ctx context.Context) ([]string, error) { return pending(c.observeFounded(ctx, &seen)), nil })
 	return seen, err
+}
+
+// Look is Observe for a diagnosis: it tries once, and returns what it could see beside the errors.
+func (c Cluster) Look(ctx context.Context) (Observation, error) {
+	seen := Observation{Time: time.Now()}
+	unanswered := c.observeFounded(ctx, &seen)
+	if unanswered == nil {
+		return seen, nil
+	}
+	var nodes []Node
+	if api, err := c.api(ctx); err == nil {
+		nodes, _ = api.Nodes(ctx) // Its error is the one above.
+	}
+	return seen, errors.Join(unanswered, c.observeMachines(ctx, &seen, nodes, nil))
 }
 
 func (c Cluster) observeFounded(ctx context.Context, seen *Observation) error {
@@ -106,7 +129,8 @@ func (c Cluster) observeFounded(ctx context.Context, seen *Observation) error {
 	if err != nil {
 		return fmt.Errorf("listing etcd's members: %w", err)
 	}
-	if seen.UnavailableAddons, err = api.UnavailableAddons(ctx); err != nil {
+	seen.UnavailableAddons, err = api.UnavailableAddons(ctx)
+	if seen.NoAddons = errors.Is(err, ErrNoAddons); err != nil && !seen.NoAddons {
 		return fmt.Errorf("listing add-ons: %w", err)
 	}
 	return c.observeMachines(ctx, seen, nodes, members)

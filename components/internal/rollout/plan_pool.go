@@ -2,36 +2,9 @@ package rollout
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-	"time"
 )
-
-// maxPrefix leaves room in a 63-character host name for slot, generation and incarnation.
-const maxPrefix = 44
-
-// Pool is what is wanted of one pool.
-type Pool struct {
-	Cluster, Name      string
-	Server, Standalone bool
-	// Removed marks a pool that has machines but is no longer declared.
-	Removed bool
-	// Grouped marks a pool whose cloud starts and names the machines.
-	Grouped bool
-	// Zones, when set, are where machines may run.
-	Zones      []string
-	Count      int
-	Generation string
-	Settings   map[string]string
-	// Version is the kubelet's, such as v1.34.3.
-	Version string
-	// APILabels are the labels that a kubelet may not set on itself.
-	APILabels   map[string]string
-	BootTimeout time.Duration
-}
 
 // PoolPlan is what to do for one pool.
 type PoolPlan struct {
@@ -40,26 +13,53 @@ type PoolPlan struct {
 	// incarnation of the machines that this plan creates, so that no name is ever used twice.
 	Serial  int
 	HasWork bool
-	// Slots are the machines to declare. A group has none.
+	// Slots are the machines to declare. A group declares none, and has here only those that it keeps.
 	Slots []Slot
 	// Discard are machines that never became part of the cluster, and can simply be ended.
 	Discard []Removal
-	// Retire are machines that are part of the cluster, and would have to be drained first.
-	Retire []Removal
+	// Dead are servers without a working vote. They go before anything else, since they keep others from joining.
+	Dead []Removal
+	// Batches has at least two. The first retires before any machine is declared, and the last creates nothing.
+	Batches []Batch
+	// Held would be replaced if the pool were not paused.
+	Held []Removal
+
+	// restores marks the pool whose first batch is the founder of a restore.
+	restores bool
 }
 
 // Slot is one machine of a pool.
 type Slot struct {
 	Tags
 	Name, Zone string
-	// ID is set if the machine exists.
-	ID string
+	// ID is set if the machine exists. If it does not, Batch says when it is created.
+	ID    string
+	Batch int
 }
 
 // Removal is a machine that is not wanted, and why.
 type Removal struct {
 	Machine Machine
 	Reason  string
+	// Surplus marks a machine that goes because its pool has shrunk or is gone.
+	Surplus bool
+}
+
+// Batch is one step of a roll: wait for the machines so far, retire some, and create some.
+type Batch struct {
+	Retire []Removal
+	Create int
+	// Size is how many machines the pool has after it.
+	Size int
+}
+
+// Retire returns all machines that are part of the cluster and will leave it.
+func (p PoolPlan) Retire() []Removal {
+	all := slices.Clone(p.Dead)
+	for _, batch := range p.Batches {
+		all = append(all, batch.Retire...)
+	}
+	return all
 }
 
 // PlanPool is a pure function of what is wanted and what was observed.
@@ -68,161 +68,138 @@ func PlanPool(want Pool, seen Observation) PoolPlan {
 	work := plan.Serial == 0
 
 	kept := map[int]Observed{}
-	for _, machine := range poolMachines(seen, want.Name) {
+	var leaving []Observed
+	removals := map[string]Removal{}
+	for _, machine := range want.byMerit(seen) {
 		if want.Grouped {
 			machine.Slot = len(kept)
 		}
-		reason := want.objection(machine)
-		if _, taken := kept[machine.Slot]; taken && reason == "" {
-			reason = "another machine has its place"
-		}
-		if expendable(machine) {
-			reason = cmp.Or(want.failure(machine, seen), reason)
-		}
+		_, taken := kept[machine.Slot]
+		removal, held := want.judge(machine, seen, taken)
 		switch {
-		case reason == "":
+		case removal.Reason == "" || held:
 			kept[machine.Slot] = machine
-			work = work || want.waitingFor(machine) != "" || !want.labelled(machine)
+			work = work || want.waitingFor(machine) != "" || !want.settled(machine)
+			if held {
+				plan.Held = append(plan.Held, removal)
+			}
 		case expendable(machine):
-			plan.Discard = append(plan.Discard, Removal{machine.Machine, reason})
+			plan.Discard = append(plan.Discard, removal)
+		case machine.Server && !machine.healthyVoter() && want.sickness(machine, seen) != "":
+			plan.Dead = append(plan.Dead, removal)
 		default:
-			plan.Retire = append(plan.Retire, Removal{machine.Machine, reason})
+			leaving, removals[machine.ID] = append(leaving, machine), removal
 		}
 	}
-	plan.HasWork = work || len(kept) < want.Count || len(plan.Discard)+len(plan.Retire) > 0
-	if plan.HasWork {
+	if plan.HasWork = work || len(kept) < want.Count || len(plan.Discard)+len(plan.Dead)+len(leaving) > 0; plan.HasWork {
 		plan.Serial++
 	}
 
-	if !want.Grouped {
-		plan.Slots = want.slots(kept, plan.Serial)
+	// What serves least goes first, and then what an earlier run began with.
+	slices.SortStableFunc(leaving, func(a, b Observed) int {
+		return cmp.Or(before(!a.ready(), !b.ready()), before(a.stage() != "", b.stage() != ""), a.Slot-b.Slot)
+	})
+	var retire []Removal
+	for _, machine := range leaving {
+		retire = append(retire, removals[machine.ID])
 	}
+	plan.Batches = want.batches(len(kept), retire)
+	plan.Slots = want.slots(kept, plan)
 	return plan
 }
 
+// before sorts true first.
+func before(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// byMerit returns the pool's machines, with those first that should keep a place that two of them claim.
+func (p Pool) byMerit(seen Observation) []Observed {
+	machines := slices.DeleteFunc(slices.Clone(seen.Machines), func(m Observed) bool { return m.Pool != p.Name })
+	slices.SortStableFunc(machines, func(a, b Observed) int {
+		return cmp.Or(before(!expendable(a), !expendable(b)), before(p.outdated(a) == "", p.outdated(b) == ""),
+			before(a.ready(), b.ready()), before(a.stage() == "", b.stage() == ""))
+	})
+	return machines
+}
+
+// batches never has more than Count+MaxSurge machines, nor retires one if that leaves fewer than Count-MaxUnavailable.
+func (p Pool) batches(kept int, retire []Removal) []Batch {
+	floor, ceiling := p.Count-p.MaxUnavailable, p.Count+p.MaxSurge
+	if floor == ceiling {
+		ceiling++
+	}
+	if p.Removed {
+		// Its pods may need the pools that the same run creates.
+		return []Batch{{Size: len(retire)}, {Retire: retire}}
+	}
+	var batches []Batch
+	for size, missing := kept+len(retire), p.Count-kept; len(batches) < 2 || batches[len(batches)-1].Create > 0; {
+		going := min(len(retire), max(0, size-floor))
+		coming := min(missing, max(0, ceiling-size+going))
+		size, missing = size-going+coming, missing-coming
+		batches, retire = append(batches, Batch{retire[:going], coming, size}), retire[going:]
+	}
+	return batches
+}
+
 // slots leaves each machine where it is, and puts each new one in the zone that has the fewest.
-func (p Pool) slots(kept map[int]Observed, incarnation int) []Slot {
+func (p Pool) slots(kept map[int]Observed, plan PoolPlan) []Slot {
 	inZone := map[string]int{}
 	for _, machine := range kept {
 		inZone[machine.Zone]++
 	}
+	var turns []int
+	for at, batch := range plan.Batches {
+		turns = append(turns, slices.Repeat([]int{at}, batch.Create)...)
+	}
 	var slots []Slot
 	for index := range p.Count {
-		slot := Slot{Tags: p.Tags(index), Name: p.machineName(index, incarnation)}
 		if machine, exists := kept[index]; exists {
-			slot = Slot{Tags: machine.Tags, Name: machine.Name, Zone: machine.Zone, ID: machine.ID}
-		} else if len(p.Zones) > 0 {
-			slot.Zone = slices.MinFunc(p.Zones, func(a, b string) int { return cmp.Or(inZone[a]-inZone[b], cmp.Compare(a, b)) })
-			inZone[slot.Zone]++
+			slots = append(slots, Slot{Tags: machine.Tags, Name: machine.Name, Zone: machine.Zone, ID: machine.ID})
+		} else if !p.Grouped {
+			slot := Slot{Tags: p.Tags(index), Name: p.machineName(index, plan.Serial), Batch: turns[0]}
+			if turns = turns[1:]; len(p.Zones) > 0 {
+				slot.Zone = slices.MinFunc(p.Zones, func(a, b string) int { return cmp.Or(inZone[a]-inZone[b], cmp.Compare(a, b)) })
+				inZone[slot.Zone]++
+			}
+			slots = append(slots, slot)
 		}
-		slots = append(slots, slot)
 	}
 	return slots
 }
 
-// poolMachines puts machines that have joined first, so that they keep their slots.
-func poolMachines(seen Observation, pool string) []Observed {
-	var joined, others []Observed
-	for _, machine := range seen.Machines {
-		switch {
-		case machine.Pool != pool:
-		case expendable(machine):
-			others = append(others, machine)
-		default:
-			joined = append(joined, machine)
+// Explain says what will happen to machines that exist, and why.
+func (p PoolPlan) Explain() []string {
+	var lines []string
+	tell := func(removals []Removal, fate func(Removal) string) {
+		counts := map[string]int{}
+		for _, removal := range removals {
+			counts[fate(removal)+", because "+removal.Reason]++
+		}
+		for what, count := range counts {
+			noun := "machines"
+			if count == 1 {
+				noun = "machine"
+			}
+			lines = append(lines, fmt.Sprintf("%s: %d %s %s", p.Pool.Name, count, noun, what))
 		}
 	}
-	return append(joined, others...)
-}
-
-// expendable says that ending the machine can cost neither a vote in etcd nor a pod.
-func expendable(m Observed) bool {
-	joinFailed := m.Boot.Failed && m.Boot.Step == joinStep
-	return !m.votes() && (m.Node == nil || joinFailed && !m.ready())
-}
-
-// objection says why the machine is not what the pool wants, if it is not.
-func (p Pool) objection(m Observed) string {
-	if p.Removed {
-		return "the pool was removed"
-	}
-	if m.Slot >= p.Count {
-		return fmt.Sprintf("count went down to %d", p.Count)
-	}
-	if changed := ChangedKeys(m.Settings, p.Settings); len(changed) > 0 {
-		return strings.Join(changed, ", ") + " changed"
-	}
-	if m.Generation != p.Generation {
-		return "its boot settings changed"
-	}
-	if m.Zone != "" && len(p.Zones) > 0 && !slices.Contains(p.Zones, m.Zone) {
-		return "zone " + m.Zone + " was removed"
-	}
-	return ""
-}
-
-// failure says why the machine will never join, if that is known.
-func (p Pool) failure(m Observed, seen Observation) string {
-	switch {
-	case m.Stopped:
-		return "it is stopped"
-	case m.Boot.Failed:
-		return m.Boot.String()
-	case seen.Founded && !p.Removed && seen.Time.Sub(m.Created) > p.BootTimeout:
-		// Before the founding, a missing Node shows only that the API could not be asked.
-		return fmt.Sprintf("it did not join within %s", p.BootTimeout)
-	}
-	return ""
-}
-
-// waitingFor says what the machine still lacks. It is empty for one that is fully in service.
-func (p Pool) waitingFor(m Observed) string {
-	switch {
-	case m.Stopped:
-		return "the machine is stopped"
-	case m.Node == nil:
-		return m.Boot.String()
-	case !m.ready():
-		return "joined, but not Ready: " + m.Node.NotReady
-	case m.Node.Version != p.Version:
-		return fmt.Sprintf("its kubelet is %s, not %s", m.Node.Version, p.Version)
-	case p.Server && !m.Node.ServesAPI:
-		return "Ready, but its API server is not"
-	case p.Server && (!m.votes() || !m.Member.Healthy):
-		return "Ready, but not a healthy member of etcd"
-	}
-	return ""
-}
-
-func (p Pool) labelled(m Observed) bool {
-	for key, value := range p.APILabels {
-		if m.Node == nil {
-			return false
+	tell(p.Discard, func(Removal) string { return "that did not join will be ended" })
+	tell(p.Held, func(Removal) string { return "would be replaced if the pool were not paused" })
+	tell(p.Retire(), func(removal Removal) string {
+		if removal.Surplus {
+			return "will be removed"
 		}
-		if has, ok := m.Node.Labels[key]; !ok || has != value {
-			return false
-		}
-	}
-	return true
-}
-
-// Tags are those of a new machine.
-func (p Pool) Tags(slot int) Tags {
-	return Tags{Pool: p.Name, Standalone: p.Standalone, Server: p.Server, Slot: slot, Generation: p.Generation, Settings: p.Settings}
-}
-
-func (p Pool) machineName(slot, incarnation int) string {
-	prefix := p.Cluster + "-" + p.Name
-	if len(prefix) > maxPrefix {
-		sum := sha256.Sum256([]byte(prefix))
-		prefix = fmt.Sprintf("%s%x", prefix[:maxPrefix-6], sum[:3])
-	}
-	return fmt.Sprintf("%s-%d-%s-%d", prefix, slot, p.Generation, incarnation)
-}
-
-// ChangedKeys lists, in order, the keys whose values differ or that only one side has.
-func ChangedKeys(before, after map[string]string) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
-	slices.Sort(keys)
-	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return before[key] == after[key] })
+		return fmt.Sprintf("will be replaced, %d at a time", p.Pool.atOnce())
+	})
+	slices.Sort(lines)
+	return lines
 }

@@ -11,7 +11,7 @@ import (
 
 func TestPlanPool(t *testing.T) {
 	now, want := time.Now(), pools(1, 1, "a")[0]
-	notReady := func(m *Observed) { m.Node.NotReady = "no network" }
+	notReady := func(m *Observed) { m.Node.NotReady, m.Node.NotReadySince = "no network", now }
 	unjoined := func(m *Observed) { m.Node, m.Member = nil, nil }
 	overdue := func(m *Observed) { m.Created = now.Add(-2 * bootTimeout) }
 	changed := func(m *Observed) { m.Generation, m.Settings = "b", map[string]string{"revision": "b", "sysctls": "x"} }
@@ -24,10 +24,14 @@ func TestPlanPool(t *testing.T) {
 		changes []func(*Observed)
 		want    string
 	}{
-		"in service":                {nil, "4 old"},
-		"not Ready":                 {[]func(*Observed){notReady, overdue}, "5 old"},
-		"without its labels":        {[]func(*Observed){func(m *Observed) { m.Node.Labels = nil }}, "5 old"},
-		"unhealthy in etcd":         {[]func(*Observed){func(m *Observed) { m.Member.Healthy = false }}, "5 old"},
+		"in service":                           {nil, "4 old"},
+		"not Ready":                            {[]func(*Observed){notReady, overdue}, "5 old"},
+		"without its labels":                   {[]func(*Observed){func(m *Observed) { m.Node.Labels = nil }}, "5 old"},
+		"unhealthy in etcd":                    {[]func(*Observed){func(m *Observed) { m.Member.Healthy = false }}, "5 old"},
+		"cordoned by a roll that was reverted": {[]func(*Observed){func(m *Observed) { m.Node.Stage = StageDraining }}, "5 old"},
+		"not Ready for long": {
+			[]func(*Observed){notReady, func(m *Observed) { m.Node.NotReadySince = time.Time{} }}, "5 c-control-0-a-5 retire: it has not been Ready for over 10m0s",
+		},
 		"still booting":             {[]func(*Observed){unjoined}, "5 old"},
 		"stopped after joining":     {[]func(*Observed){func(m *Observed) { m.Stopped = true }}, "5 old"},
 		"failed on a later boot":    {[]func(*Observed){notReady, learner, failedAt("host")}, "5 old"},
@@ -40,7 +44,7 @@ func TestPlanPool(t *testing.T) {
 	} {
 		machine := Observed{
 			Machine: Machine{Tags: want.Tags(0), Name: "old", Created: now},
-			Node:    &Node{Version: "v1", ServesAPI: true, Labels: want.APILabels}, Member: &Member{Healthy: true},
+			Node:    &Node{Version: "v1", ServesAPI: true, Labels: want.Node.Labels, Applied: &want.Node}, Member: &Member{Healthy: true},
 		}
 		for _, change := range c.changes {
 			change(&machine)
@@ -50,12 +54,53 @@ func TestPlanPool(t *testing.T) {
 		for _, removal := range plan.Discard {
 			got += " discard: " + removal.Reason
 		}
-		for _, removal := range plan.Retire {
+		for _, removal := range plan.Retire() {
 			got += " retire: " + removal.Reason
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func inService(want Pool, zones ...string) (seen Observation) {
+	for slot, zone := range zones {
+		seen.Machines = append(seen.Machines, Observed{
+			Machine: Machine{Tags: want.Tags(slot), Name: fmt.Sprint("old-", slot), ID: fmt.Sprint(slot), Zone: zone},
+			Node:    &Node{Version: "v1", Labels: want.Node.Labels, Applied: &want.Node},
+		})
+	}
+	return seen
+}
+
+func TestPreviewExplains(t *testing.T) {
+	before := pools(1, 6, "a")[1]
+	seen := inService(before, "x", "x", "x", "x", "y", "y")
+	newType := func(p *Pool) { p.Generation, p.Settings = "b", map[string]string{"revision": "a", "machineType": "b"} }
+	for want, change := range map[string]func(*Pool){
+		"workers: 6 machines will be replaced, 2 at a time, because machineType changed":                 func(p *Pool) { newType(p); p.MaxSurge = 2 },
+		"workers: 6 machines would be replaced if the pool were not paused, because machineType changed": func(p *Pool) { newType(p); p.Paused = true },
+		"workers: 1 machine will be removed, because count went down to 5":                               func(p *Pool) { p.Count, p.Paused = 5, true },
+		"workers: 2 machines will be replaced, 1 at a time, because zone y was removed":                  func(p *Pool) { p.Zones = []string{"x", "z"} },
+		"": func(p *Pool) { p.Zones, p.Count = []string{"x", "y", "z"}, 7 },
+	} {
+		after := before
+		change(&after)
+		if got := strings.Join(PlanPool(after, seen).Explain(), "\n"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestNewMachinesGoToTheEmptiestZone(t *testing.T) {
+	want := pools(1, 6, "a")[1]
+	want.Zones = []string{"z", "y", "x"}
+	var zones string
+	for _, slot := range PlanPool(want, inService(want, "x", "x", "y")).Slots {
+		zones += slot.Zone
+	}
+	if zones != "xxyzyz" {
+		t.Errorf("got %s", zones)
 	}
 }
 

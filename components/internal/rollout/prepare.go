@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 )
 
-// sweepTimeout allows for etcd, which refuses changes for some seconds after each one.
-const sweepTimeout = 2 * time.Minute
-
-// PrepareCluster runs before any machine of the plan is created.
-func (c Cluster) PrepareCluster(ctx context.Context, plan ClusterPlan) error {
+// PrepareCluster runs before any machine of the plan is created. Joining servers read the configuration.
+func (c Cluster) PrepareCluster(ctx context.Context, plan ClusterPlan, configuration string, progress Progress) error {
 	if err := c.record(ctx, recordSerial, strconv.Itoa(plan.Serial)); err != nil {
 		return err
 	}
@@ -26,75 +25,75 @@ func (c Cluster) PrepareCluster(ctx context.Context, plan ClusterPlan) error {
 			return err
 		}
 	}
+	// Any pool's dead or half-joined server can keep another pool's from joining.
 	for _, pool := range plan.Pools {
-		if pool.Pool.Removed {
-			if err := c.PreparePool(ctx, pool); err != nil {
+		if err := c.retire(ctx, pool.Pool, pool.Dead, progress); err != nil {
+			return err
+		}
+		if pool.Pool.Removed || pool.Pool.Server {
+			if err := c.discard(ctx, pool, progress); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
-}
-
-// nameFounder records a founder, once no machine of an earlier attempt is left.
-func (c Cluster) nameFounder(ctx context.Context, founder string) error {
-	seen, err := c.Observe(ctx)
+	if !plan.Founded {
+		return nil
+	}
+	api, err := c.api(ctx)
 	if err != nil {
 		return err
 	}
-	if seen.Founded {
-		return errors.Join(errors.New("the API has begun to answer since this run was planned; run it again"), c.markFounded(ctx))
-	}
-	// The old founder goes first: if this is interrupted, the next plan finds it gone and carries on.
-	if old, exists := seen.machine(seen.Founder()); exists {
-		if err := c.end(ctx, old.Machine); err != nil {
-			return err
-		}
-	}
-	for _, machine := range seen.Machines {
-		if err := c.end(ctx, machine.Machine); err != nil {
-			return err
-		}
-	}
-	return c.record(ctx, recordFounder, founder)
-}
-
-// markFounded makes every later server join, and clears away what would block it.
-func (c Cluster) markFounded(ctx context.Context) error {
-	if err := c.record(ctx, recordFounded, "true"); err != nil {
-		return err
-	}
-	return c.sweep(ctx)
+	return c.persist(ctx, "the cluster's configuration to be stored", func() error { return api.Configure(ctx, configuration) })
 }
 
 // PreparePool runs before any machine of the pool's plan is created.
-func (c Cluster) PreparePool(ctx context.Context, plan PoolPlan) error {
+func (c Cluster) PreparePool(ctx context.Context, plan PoolPlan, progress Progress) error {
 	if err := c.record(ctx, recordPoolSerial(plan.Pool.Name), strconv.Itoa(plan.Serial)); err != nil {
 		return err
 	}
-	if len(plan.Discard) == 0 {
-		return nil
-	}
-	for _, discard := range plan.Discard {
-		if err := c.discard(ctx, discard.Machine.Name); err != nil {
+	if !plan.Pool.Server {
+		if err := c.discard(ctx, plan, progress); err != nil {
 			return err
 		}
 	}
-	return c.sweep(ctx)
+	return c.Advance(ctx, plan, 0, progress)
 }
 
-func (c Cluster) discard(ctx context.Context, name string) error {
-	seen, err := c.Observe(ctx)
-	if err != nil {
-		return err
-	}
-	machine, exists := seen.machine(name)
-	if !exists {
+// discard looks again before every few machines, since one may have joined after all.
+func (c Cluster) discard(ctx context.Context, plan PoolPlan, progress Progress) error {
+	if len(plan.Discard) == 0 {
 		return nil
 	}
-	if !expendable(machine) {
-		return fmt.Errorf("%s has joined the cluster since this run was planned; run it again", name)
+	atOnce := 10
+	if plan.Pool.Server {
+		atOnce = 1
 	}
+	var joined []Removal
+	for some := range slices.Chunk(plan.Discard, atOnce) {
+		seen, err := c.Observe(ctx)
+		if err != nil {
+			return err
+		}
+		errs := make([]error, len(some))
+		var ending sync.WaitGroup
+		for i, discard := range some {
+			if machine, exists := seen.machine(discard.Machine.Name); exists && expendable(machine) {
+				ending.Go(func() { errs[i] = c.discardOne(ctx, machine) })
+			} else if exists {
+				joined = append(joined, discard)
+			}
+		}
+		if ending.Wait(); errors.Join(errs...) != nil {
+			return errors.Join(errs...)
+		}
+	}
+	if err := c.sweep(ctx); err != nil {
+		return err
+	}
+	return c.retire(ctx, plan.Pool, joined, progress)
+}
+
+func (c Cluster) discardOne(ctx context.Context, machine Observed) error {
 	if machine.Member != nil {
 		// While it runs, a learner can still get itself promoted.
 		api, err := c.api(ctx)
@@ -102,7 +101,7 @@ func (c Cluster) discard(ctx context.Context, name string) error {
 			return err
 		}
 		if err := api.RemoveMember(ctx, machine.Member.ID); err != nil {
-			return fmt.Errorf("removing %s from etcd: %w", name, err)
+			return fmt.Errorf("removing %s from etcd: %w", machine.Name, err)
 		}
 	}
 	return c.end(ctx, machine.Machine)
@@ -110,7 +109,7 @@ func (c Cluster) discard(ctx context.Context, name string) error {
 
 // sweep removes the etcd members and Nodes of machines that are gone.
 func (c Cluster) sweep(ctx context.Context) error {
-	return c.poll(ctx, time.Now().Add(sweepTimeout), "the etcd members and Nodes of lost machines to be removed", func(ctx context.Context) ([]string, error) {
+	return c.poll(ctx, time.Now().Add(etcdTimeout), "the etcd members and Nodes of lost machines to be removed", func(ctx context.Context) ([]string, error) {
 		seen, err := c.Observe(ctx)
 		if err != nil || !seen.Founded {
 			return pending(err), nil

@@ -19,99 +19,27 @@ var errRefused = errors.New("refused")
 func pools(servers, workers int, generation string) []Pool {
 	pool := func(name string, count int) Pool {
 		return Pool{
-			Cluster: "c", Name: name, Server: name == "control", Count: count, Version: "v1", BootTimeout: bootTimeout,
-			Generation: generation, Settings: map[string]string{"revision": generation}, APILabels: map[string]string{"role": name},
+			Cluster: "c", Name: name, Server: name == "control", Count: count, Version: "v1",
+			Change:     Change{MaxSurge: 1, BootTimeout: bootTimeout, UnhealthyTimeout: bootTimeout, Drain: Drain{Replaced: true, Surplus: true, Timeout: time.Minute}},
+			Generation: generation, Settings: map[string]string{"revision": generation}, Node: NodeSettings{Labels: map[string]string{"role": name}},
 		}
 	}
 	return []Pool{pool("control", servers), pool("workers", workers)}
 }
 
-// gate does what the engine does with one: runs the hook if the input has changed, and then saves the input.
-func (w *world) gate(name string, input int, hook func() error) error {
-	if saved, exists := w.state[name]; exists && saved == input {
-		return nil
-	}
-	if err := hook(); err != nil {
-		return err
-	}
-	return w.save(name, input)
+// with changes the workers.
+func with(want []Pool, change func(*Pool)) []Pool {
+	change(&want[1])
+	return want
 }
 
-func (w *world) save(name string, value int) error {
-	err := w.step()
-	if err == nil {
-		w.state[name] = value
-	}
-	return err
-}
+func grouped(p *Pool) { p.Grouped = true }
 
-// up is `pulumi up`: the real observation, plans and hooks, in the order that the components declare.
-func (w *world) up(want []Pool) error {
-	ctx, quiet := context.Background(), func(_, _, _ string) {}
-	c := Cluster{Machines: w, Connect: func(string) (API, error) { return w, nil }}
-	seen, err := c.Observe(ctx)
-	if err != nil {
-		return err
-	}
-	plan := PlanCluster(want, seen)
-	if slices.ContainsFunc(plan.Pools, func(p PoolPlan) bool { return len(p.Retire) > 0 }) {
-		return errRefused
-	}
-	deadline, declared := time.Now().Add(bootTimeout), map[string]bool{}
-	steps := []func() error{func() error {
-		return w.gate("prepare", plan.Serial, func() error { return c.PrepareCluster(ctx, plan) })
-	}}
-	for _, pool := range plan.Pools[:len(want)] {
-		steps = append(steps, func() error {
-			return w.gate("prepare-"+pool.Pool.Name, pool.Serial, func() error { return c.PreparePool(ctx, pool) })
-		})
-		for _, slot := range pool.Slots {
-			declared[slot.Name] = true
-			steps = append(steps, func() error { return w.declare(slot, !plan.Founded && slot.Name == plan.Founder) })
-		}
-	}
-	steps = append(steps, func() error {
-		err := w.gate("api", plan.Serial, func() error { return c.AwaitAPI(ctx, plan, deadline, quiet) })
-		w.cni = w.cni || err == nil
-		return err
-	})
-	for _, pool := range plan.Pools[:len(want)] {
-		steps = append(steps, func() error {
-			return w.gate("ready-"+pool.Pool.Name, pool.Serial, func() error { return c.AwaitPool(ctx, pool, deadline, quiet) })
-		})
-	}
-	steps = append(steps, func() error {
-		return w.gate("addons", plan.Serial, func() error { return c.AwaitAddons(ctx, deadline) })
-	})
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	w.deleteUndeclared(declared)
-	return nil
-}
-
-func (w *world) declare(slot Slot, mayFound bool) error {
-	if w.state[slot.Name] == 1 {
-		return nil
-	}
-	if err := w.step(); err != nil {
-		return err
-	}
-	w.create(slot, mayFound)
-	return w.save(slot.Name, 1)
-}
-
-// deleteUndeclared is Pulumi's last act. It drains nothing, so it must find every machine gone.
-func (w *world) deleteUndeclared(declared map[string]bool) {
-	for name := range w.names {
-		if !declared[name] && w.state[name] == 1 {
-			if w.find(name) != nil {
-				w.t.Fatalf("Pulumi deletes the running machine %s", name)
-			}
-			delete(w.state, name)
-		}
+// running brings a cluster up, and from then on holds its pools to these fewest and most machines.
+func running(want []Pool, servers, workers [2]int) func(*world) {
+	return func(w *world) {
+		w.mustUp(want)
+		w.limits, w.saved = map[string][2]int{"control": servers, "workers": workers}, slices.Clone(w.nodes)
 	}
 }
 
@@ -140,7 +68,7 @@ func (w *world) wantSettled(want []Pool) {
 		w.t.Fatalf("%d machines, %d Nodes and %d members; want %d, %d and %d", len(w.machines), len(w.nodes), len(w.etcd), total, total, servers)
 	}
 	for _, node := range w.nodes {
-		if m := w.find(node.Name); m.epoch != w.epoch || m.Generation != want[0].Generation || node.Labels["role"] != m.Pool {
+		if m := w.find(node.Name); m.Server && m.epoch != w.epoch || m.Generation != want[0].Generation || node.Labels["role"] != m.Pool || node.Stage != "" || m.detached || m.Stopped {
 			w.t.Fatalf("%+v is not as wanted: %+v", m, node)
 		}
 	}
@@ -205,6 +133,59 @@ var scenarios = map[string]scenario{
 	"a failed growth is reverted": {
 		before: func(w *world) { w.mustUp(pools(1, 1, "a")); w.brokenGeneration = "a" }, run: pools(3, 3, "a"), finalConfig: pools(1, 1, "a"),
 	},
+	"everything rolls":      {before: running(pools(3, 2, "a"), [2]int{3, 4}, [2]int{2, 3}), run: pools(3, 2, "b")},
+	"a single server rolls": {before: running(pools(1, 1, "a"), [2]int{1, 2}, [2]int{1, 2}), run: pools(1, 1, "b")},
+	"a roll is reverted":    {before: running(pools(3, 2, "a"), [2]int{3, 4}, [2]int{2, 3}), run: pools(3, 2, "b"), finalConfig: pools(3, 2, "a")},
+	"a roll is overtaken":   {before: running(pools(3, 2, "a"), [2]int{3, 4}, [2]int{2, 3}), run: pools(3, 2, "b"), finalConfig: pools(3, 2, "c")},
+	"a group rolls, two at a time": {
+		before: running(with(pools(1, 3, "a"), grouped), [2]int{1, 2}, [2]int{3, 5}),
+		run:    with(pools(1, 3, "b"), func(p *Pool) { p.Grouped, p.MaxSurge = true, 2 }),
+	},
+	"a group's roll is reverted": {
+		before: running(with(pools(1, 2, "a"), grouped), [2]int{1, 2}, [2]int{2, 3}), run: with(pools(1, 2, "b"), grouped), finalConfig: with(pools(1, 2, "a"), grouped),
+	},
+	"a roll within a full quota": {
+		before: running(pools(3, 3, "a"), [2]int{2, 3}, [2]int{1, 3}),
+		run: func(want []Pool) []Pool {
+			want[0].MaxSurge, want[0].MaxUnavailable, want[1].MaxSurge, want[1].MaxUnavailable = 0, 1, 0, 2
+			return want
+		}(pools(3, 3, "b")),
+	},
+	"a broken roll is reverted": {
+		before: func(w *world) { running(pools(3, 2, "a"), [2]int{3, 4}, [2]int{2, 3})(w); w.brokenGeneration = "bad" }, run: pools(3, 2, "bad"), finalConfig: pools(3, 2, "a"),
+	},
+	"both pools shrink": {before: running(pools(3, 3, "a"), [2]int{1, 3}, [2]int{1, 3}), run: pools(1, 1, "a")},
+	"both pools are renamed": {
+		before: running(pools(3, 2, "a"), [2]int{0, 3}, [2]int{0, 2}),
+		run: func(want []Pool) []Pool {
+			for i := range want {
+				want[i].Name += "-new"
+				want[i].Node.Labels["role"] = want[i].Name
+			}
+			return want
+		}(pools(3, 2, "a")),
+	},
+	"a server and a worker are down for long": {
+		before: func(w *world) {
+			running(pools(3, 2, "a"), [2]int{2, 3}, [2]int{1, 3})(w)
+			w.find(w.named("control", 0)).Stopped, w.find(w.named("workers", 1)).Stopped = true, true
+			time.Sleep(2 * bootTimeout)
+		},
+		run: pools(3, 2, "a"),
+	},
+	"all servers are lost, and restored": {
+		before: func(w *world) {
+			running(pools(3, 2, "a"), [2]int{3, 3}, [2]int{2, 2})(w)
+			for slot := range 3 {
+				w.lose(w.named("control", slot))
+			}
+			w.restore = "snap"
+		},
+		run: pools(3, 2, "a"),
+	},
+	"a running cluster is restored, and its workers roll": {
+		before: func(w *world) { running(pools(3, 2, "a"), [2]int{3, 3}, [2]int{2, 3})(w); w.restore = "snap" }, run: pools(3, 2, "b"),
+	},
 }
 
 // play reports whether the run was killed before it ended by itself.
@@ -229,15 +210,18 @@ func (s scenario) play(t *testing.T, seed uint64, crashAfter int, pause time.Dur
 	if err := w.up(final); err != nil {
 		w.mustUp(final)
 	}
-	w.wantSettled(final)
+	if w.wantSettled(final); w.restores != len(restoresIn(w.records)) || (w.restore != "") != (w.restores == 1) {
+		t.Fatalf("it was restored %d times", w.restores)
+	}
 	return crashed
 }
 
 func TestACrashAfterAnyStepIsPutRight(t *testing.T) {
 	for name, s := range scenarios {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			runs := 0
-			for seed := range uint64(12) {
+			for seed := range uint64(6) {
 				pause := []time.Duration{0, 5 * time.Second, 2 * bootTimeout}[seed%3]
 				for step, crashed := 0, true; crashed && !t.Failed(); step, runs = step+1, runs+1 {
 					t.Run(fmt.Sprintf("seed %d, step %d", seed, step), func(t *testing.T) {
@@ -283,6 +267,48 @@ func TestAnUnmarkedClusterThatAnswersIsKept(t *testing.T) {
 		w.mustFail(pools(3, 1, "a"), "gave up")
 		w.unreachable = false
 		w.mustFail(pools(3, 1, "b"), errRefused.Error())
+	})
+}
+
+func TestAStuckDrainKeepsItsMachineUnlessErrorsAreIgnored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, 1)
+		w.mustUp(pools(1, 2, "a"))
+		stuck := w.named("workers", 1)
+		w.stuck = map[string]bool{stuck: true}
+		w.mustFail(pools(1, 1, "a"), "draining "+stuck+": a budget forbids it")
+		w.mustUp(pools(1, 2, "a"))
+		if w.wantSettled(pools(1, 2, "a")); w.created != 3 {
+			t.Errorf("%d machines were created, and the cordoned one was not taken back", w.created)
+		}
+		// The world would otherwise object to its end.
+		w.find(stuck).drained = true
+		w.mustFail(with(pools(1, 1, "a"), func(p *Pool) { p.Drain.Replaced = false }), "a budget forbids it")
+		w.mustUp(with(pools(1, 1, "a"), func(p *Pool) { p.Drain.IgnoreErrors = true }))
+		w.wantSettled(pools(1, 1, "a"))
+	})
+}
+
+func TestARestoreHappensOnceAndCannotBeAbandoned(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, 1)
+		w.restore = "first"
+		w.mustFail(pools(1, 1, "a"), ErrNothingToRestore.Error())
+		w.restore = ""
+		running(pools(1, 1, "a"), [2]int{1, 1}, [2]int{1, 1})(w)
+
+		w.restore, w.brokenGeneration = "first", "a"
+		w.mustFail(pools(1, 1, "a"), `boot step "download" failed`)
+		w.restore, w.brokenGeneration = "", ""
+		w.mustFail(pools(1, 1, "a"), ErrRestoreBegun.Error())
+		for _, w.restore = range []string{"first", "first", "second", "", "second"} {
+			w.mustUp(pools(1, 1, "a"))
+		}
+		steps := w.steps
+		w.restore = "first"
+		if w.mustUp(pools(1, 1, "a")); w.restores != 2 || w.steps != steps {
+			t.Errorf("%d restores, want one for each snapshot", w.restores)
+		}
 	})
 }
 

@@ -5,6 +5,9 @@ package rollout
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -16,6 +19,8 @@ type Machines interface {
 	List(ctx context.Context) ([]Machine, error)
 	// End returns once the machine is gone. One that is already gone is no error.
 	End(ctx context.Context, machine Machine) error
+	// Detach returns once the API's load balancer gives a server no new connections. One that it does not use is no error.
+	Detach(ctx context.Context, machine Machine) error
 	// Console returns the end of the machine's serial console.
 	Console(ctx context.Context, machine Machine) (string, error)
 	// Endpoint is the URL at which the operator reaches the API.
@@ -39,11 +44,51 @@ type API interface {
 	Answers(ctx context.Context) error
 	Nodes(ctx context.Context) ([]Node, error)
 	Members(ctx context.Context) ([]Member, error)
-	// UnavailableAddons says, for each add-on that is not fully rolled out, why.
+	// UnavailableAddons says, for each add-on that is not fully rolled out, why. With none at all, it returns ErrNoAddons.
 	UnavailableAddons(ctx context.Context) ([]string, error)
-	SetLabels(ctx context.Context, node string, labels map[string]string) error
+	// Settle gives a Node its settings, removes those of the previous ones that are gone, and undoes StageDraining.
+	Settle(ctx context.Context, node string, previous, wanted NodeSettings) error
+	// SetStage also cordons the Node.
+	SetStage(ctx context.Context, node string, stage Stage) error
+	Drain(ctx context.Context, node Node, options Drain) error
 	DeleteNode(ctx context.Context, name string) error
 	RemoveMember(ctx context.Context, id uint64) error
+	// MoveLeader has another healthy member lead in place of this one.
+	MoveLeader(ctx context.Context, from uint64) error
+	// StopServing has a server close its clients' connections in good order, and serve the API no more.
+	StopServing(ctx context.Context, node Node, address string) error
+	// Configure stores what a joining server takes its version and arguments from.
+	Configure(ctx context.Context, configuration string) error
+}
+
+// ErrNoAddons means that the first run ended before it installed the pod network.
+var ErrNoAddons = errors.New("no add-on is installed")
+
+// Stage is how far a Node's retirement has come. It is kept on the Node, for the run after one that is killed.
+type Stage string
+
+// A Node that is only draining can be taken back.
+const (
+	StageDraining Stage = "draining"
+	StageLeaving  Stage = "leaving"
+)
+
+// NodeSettings reach a running Node through the API. Their JSON form is on users' Nodes.
+type NodeSettings struct {
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []Taint           `json:"taints,omitempty"`
+}
+
+// Taint is a Kubernetes taint.
+type Taint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Effect string `json:"effect"`
+}
+
+// Equal takes none and empty for the same.
+func (s NodeSettings) Equal(other NodeSettings) bool {
+	return maps.Equal(s.Labels, other.Labels) && slices.Equal(s.Taints, other.Taints)
 }
 
 // Tags is what Slipway writes on a machine when it creates it.
@@ -74,8 +119,12 @@ type Node struct {
 	Version    string
 	Labels     map[string]string
 	// NotReady is empty when the Node is Ready, and otherwise says why not.
-	NotReady  string
-	ServesAPI bool
+	NotReady      string
+	NotReadySince time.Time
+	ServesAPI     bool
+	Stage         Stage
+	// Applied is nil until the Node has been settled.
+	Applied *NodeSettings
 }
 
 // Member is a member of etcd.
@@ -84,13 +133,30 @@ type Member struct {
 	Address string
 	Learner bool
 	Healthy bool
+	Leader  bool
+	// Expires is when its certificate ends, and with it all that kubeadm issued on that server. It is zero unless Healthy.
+	Expires time.Time
+}
+
+// Role is the member's in one word.
+func (m Member) Role() string {
+	switch {
+	case m.Learner:
+		return "learner"
+	case !m.Healthy:
+		return "unhealthy"
+	case m.Leader:
+		return "leader"
+	}
+	return "healthy"
 }
 
 // Keys of Machines.Records.
 const (
-	recordFounder = "founder"
-	recordFounded = "founded"
-	recordSerial  = "serial"
+	recordFounder  = "founder"
+	recordFounded  = "founded"
+	recordSerial   = "serial"
+	recordRestores = "restores"
 )
 
 func recordPoolSerial(pool string) string { return recordSerial + "." + pool }

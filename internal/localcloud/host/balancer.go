@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"io"
 	"log"
-	"maps"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -97,9 +96,14 @@ func probe(ctx context.Context, client *http.Client, backend string) health {
 }
 
 func (b *balancer) candidates() []string {
+	// Read anew, so that a server that was detached a moment ago gets no connection.
+	backends, _ := b.backends()
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	backends := slices.Collect(maps.Keys(b.health))
+	backends = slices.DeleteFunc(backends, func(backend string) bool {
+		_, checked := b.health[backend]
+		return !checked
+	})
 	rand.Shuffle(len(backends), func(i, j int) { backends[i], backends[j] = backends[j], backends[i] })
 	slices.SortStableFunc(backends, func(x, y string) int { return int(b.health[x] - b.health[y]) })
 	return backends

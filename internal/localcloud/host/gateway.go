@@ -38,7 +38,7 @@ func RunGateway(ctx context.Context, id localcloud.Cluster) error {
 		machines, err := id.Machines()
 		var servers []string
 		for _, machine := range machines {
-			if machine.Server {
+			if machine.Server && !machine.Detached {
 				servers = append(servers, netip.AddrPortFrom(machine.Address, firewall.APIPort).String())
 			}
 		}

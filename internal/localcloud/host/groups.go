@@ -55,6 +55,10 @@ func (c cluster) groupRules() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	groups, err := c.Rules()
+	if err != nil {
+		return "", err
+	}
 	layout := localcloud.LayoutOf(network.CIDR)
 	chains := []string{":INPUT DROP [0:0]", ":FORWARD DROP [0:0]", ":OUTPUT DROP [0:0]", ":groups - [0:0]", ":balancer - [0:0]"}
 	rules := []string{
@@ -73,19 +77,12 @@ func (c cluster) groupRules() (string, error) {
 		rules = append(rules, "-A balancer "+match+" -j ACCEPT")
 	}
 	for _, machine := range machines {
-		group, err := c.Group(machine.Group)
-		if err != nil {
-			return "", err
-		}
-		if group == nil {
-			continue
-		}
 		chain := bridgePort(machine)
 		chains = append(chains, ":"+chain+" - [0:0]")
 		for _, address := range append(machine.SharedAddresses, machine.Address) {
 			rules = append(rules, fmt.Sprintf("-A groups -d %s -j %s", address, chain))
 		}
-		for _, match := range group.Rules {
+		for _, match := range groups[machine.Group] {
 			rules = append(rules, "-A "+chain+" "+match+" -j ACCEPT")
 		}
 	}

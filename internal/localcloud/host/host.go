@@ -61,6 +61,8 @@ func Handle(ctx context.Context, request localcloud.Request) error {
 		return c.deleteMachine(ctx, request.DeleteMachine)
 	case request.StopMachine != "":
 		return c.stopMachine(ctx, request.StopMachine)
+	case request.DetachMachine != "":
+		return c.detachMachine(request.DetachMachine)
 	case request.SetRecord != nil:
 		return c.setRecord(request.SetRecord[0], request.SetRecord[1])
 	case request.Start:
@@ -77,7 +79,7 @@ func checkNames(request localcloud.Request) error {
 	if request.PutMachine != nil {
 		names = append(names, request.PutMachine.Name, request.PutMachine.Group)
 	}
-	for _, optional := range []string{request.DeleteGroup, request.DeleteMachine, request.StopMachine} {
+	for _, optional := range []string{request.DeleteGroup, request.DeleteMachine, request.StopMachine, request.DetachMachine} {
 		if optional != "" {
 			names = append(names, optional)
 		}

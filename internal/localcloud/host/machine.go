@@ -130,6 +130,15 @@ func (c cluster) startMachine(ctx context.Context, machine localcloud.MachineSta
 	}.start()
 }
 
+func (c cluster) detachMachine(name string) error {
+	machine, err := c.Machine(name)
+	if machine == nil {
+		return err
+	}
+	machine.Detached = true
+	return writeJSON(c.MachinePath(name, "machine.json"), machine)
+}
+
 // stopMachine kills rather than halts: a halt waits for every pod.
 func (c cluster) stopMachine(ctx context.Context, name string) error {
 	if err := c.endContainer(ctx, name); err != nil {

@@ -28,7 +28,7 @@ const busyboxImage = "docker.io/library/busybox:latest"
 type Sources struct {
 	// Version is that of the programs in Kubernetes.
 	Version, Kubernetes string
-	// Tools has etcd, coredns and flanneld.
+	// Tools has etcd, etcdctl, etcdutl, coredns, flanneld and rclone.
 	Tools string
 	// MachineImage has rootfs/ and packages/.
 	MachineImage string
@@ -101,7 +101,9 @@ func (s Store) fillImages(ctx context.Context, from Sources) error {
 		case "pause":
 			add(reference, from.tree().program("/bin/busybox", from.debian("bin/busybox")), "/bin/busybox", "sleep", "inf")
 		case "etcd":
-			add(reference, from.tree().program("/usr/local/bin/etcd", filepath.Join(from.Tools, "etcd")))
+			files := from.tree()
+			files.each("/usr/local/bin", filepath.Join(from.Tools, "etcd*"), files.program)
+			add(reference, files)
 		case "kube-proxy":
 			add(reference, withIptables(from).program("/usr/local/bin/kube-proxy", from.kube(name)))
 		case "coredns": // Slipway installs its own version.
@@ -145,7 +147,10 @@ func (s Store) addBusybox(ctx context.Context, from Sources) error {
 			files.link("/bin/"+applet, "busybox")
 		}
 	}
-	return s.addImage(busyboxImage, files.program("/bin/busybox", busybox), oci.ImageConfig{Cmd: []string{"sh"}})
+	shell := oci.ImageConfig{Cmd: []string{"sh"}}
+	files.program("/bin/busybox", busybox).link("/tmp", "/dev/shm")
+	return errors.Join(s.addImage(busyboxImage, files, shell), s.addImage(releases.ShellImage, files, shell),
+		s.addImage(releases.RcloneImage, files.program("/usr/local/bin/rclone", filepath.Join(from.Tools, "rclone")), shell))
 }
 
 func (s Store) addImage(reference string, files *tree, config oci.ImageConfig) error {
