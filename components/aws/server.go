@@ -41,7 +41,9 @@ func (p *pool) declareServer(machine infra.MachineSpec) (declared infra.Machine,
 	declared = infra.Machine{Resources: []pulumi.Resource{instance}, Address: instance.PrivateIp}
 	for _, target := range p.targets {
 		member, err := lb.NewTargetGroupAttachment(p.Ctx, machine.Name+"-"+target.name,
-			&lb.TargetGroupAttachmentArgs{TargetGroupArn: target.arn, TargetId: instance.ID()}, p.Common)
+			&lb.TargetGroupAttachmentArgs{TargetGroupArn: target.arn, TargetId: instance.ID()}, p.Common,
+			// By then the instance has been detached and ended, or its target group is going too.
+			pulumi.RetainOnDelete(true))
 		if err != nil {
 			return declared, err
 		}

@@ -22,7 +22,8 @@ for tool in iptables ip6tables; do
 done
 
 printf %s "$SSH_KEYS" | cmp -s - authorized_keys && exit
-user=$(cloud-init query merged_cfg.system_info.default_user.name)
+# cloud-init keeps no other note of the image's default user. Without one, it is the first that was made.
+user=$(sed -n 's/^# User rules for //p' /etc/sudoers.d/90-cloud-init-users | head -n 1) || user=$(id -nu 1000)
 echo "replacing the SSH keys of $user"
 # Keys that Slipway never gave, such as a key pair's, stay.
 ours=$({ cat authorized_keys && printf %s "$SSH_KEYS"; } | grep -oE 'AAAA[0-9A-Za-z+/]{30,}')
