@@ -77,6 +77,13 @@ func misreadInFile(ctx *pulumi.Context) components.Findings {
 
 // withoutSecrets hides the values of findings below keys that hold a secret.
 func withoutSecrets(ctx *pulumi.Context, err error) error {
+	if several, isJoined := err.(interface{ Unwrap() []error }); isJoined {
+		var all []error
+		for _, one := range several.Unwrap() {
+			all = append(all, withoutSecrets(ctx, one))
+		}
+		return errors.Join(all...)
+	}
 	var findings components.Findings
 	if !errors.As(err, &findings) {
 		return err

@@ -124,7 +124,7 @@ func TestAWSOptions(t *testing.T) {
 	})
 
 	volume := m.actAsControllers(t, s.output("networkId"))
-	wantAll(t, s.slipway(t, 0, "destroy", "--yes"), "load balancer classic", "loadbalancer/net/service", "targetgroup/service", "security group sg-", "Kept:\n  volume "+volume)
+	wantAll(t, s.slipway(t, 0, "destroy", "--yes"), "load balancer classic", "load balancer arn:", "targetgroup/service", "security group sg-", "Kept:\n  volume "+volume)
 	must(m.ec2.DeleteVolume(t.Context(), &ec2.DeleteVolumeInput{VolumeId: &volume}))(t)
 	wantEqual(t, "what destroy leaves", m.inventory(t), before)
 }

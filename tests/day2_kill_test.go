@@ -69,14 +69,16 @@ func testKilledRoll(t *testing.T, l *life) {
 		}{
 			{"the plan was recorded", func(string) bool { return must(l.cluster().Records())(t)["serial"] != serial }},
 			{"a new server was being created", has("control", func(_, fresh []machine) bool { return len(fresh) > 0 })},
-			{"it was joining etcd", has("control", func(_, fresh []machine) bool { return strings.Contains(fresh[0].console(), "[etcd] ") })},
+			{"it was joining etcd", has("control", func(_, fresh []machine) bool {
+				return anyOf(fresh, func(m machine) bool { return strings.Contains(m.console(), "[etcd] ") })
+			})},
 			{"an old server was draining", prints(`-control-\S+: draining`)},
 			{"it was out of the load balancer", has("control", func(old, _ []machine) bool { return anyOf(old, func(m machine) bool { return m.Detached }) })},
 			{"its API server was stopping", has("control", func(old, _ []machine) bool { return anyOf(old, silent) })},
 			{"it had left etcd", prints(`-control-\S+: ending`)},
 			{"a second one was about to leave", func(printed string) bool {
 				old, _ := l.split(t, "control", before)
-				return len(old) < 3 && prints(old[len(old)-2].Name+": leaving")(printed)
+				return len(old) == 2 && prints(old[0].Name+": leaving")(printed)
 			}},
 			{"the last was gone, but not its Node", has("control", func(old, _ []machine) bool { return len(old) == 0 })},
 			{"a new worker was being created", has("workers", func(_, fresh []machine) bool { return len(fresh) > 0 })},

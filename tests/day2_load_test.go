@@ -125,6 +125,7 @@ func (s *stack) underLoad(t *testing.T, change func()) map[string]int {
 	config := must(clientcmd.RESTConfigFromKubeConfig([]byte(s.output("kubeconfig"))))(t)
 	config.Timeout, config.QPS = 30*time.Second, -1
 	l := &load{stack: s, ctx: t.Context(), api: must(corev1client.NewForConfig(config))(t), most: map[string]int{}}
+	eventually(t, time.Minute, "the shop to answer before anything changes", l.call)
 	writes, calls, quorum := repeat(250*time.Millisecond, l.write), repeat(250*time.Millisecond, l.call), repeat(500*time.Millisecond, l.watch)
 	defer func() { t.Logf("writes: %s\ncalls: %s\nlooks for a quorum: %s", writes(), calls(), quorum()) }()
 	change()

@@ -81,7 +81,8 @@ func TestOpenStackWithOctavia(t *testing.T) {
 		s.wantNoChanges(t)
 	})
 	t.Run("PodsNeedTheOverlaysRule", func(t *testing.T) {
-		r.wantOverlayNeedsItsRule(t, s, all[1].Name, all[2].Name, func() {
+		// Not between the workers, whose default group admits all of its members.
+		r.wantOverlayNeedsItsRule(t, s, all[0].Name, all[2].Name, func() {
 			for _, rule := range must(every(t.Context(), rules.List(p.neutron, rules.ListOpts{PortRangeMin: 8472}), rules.ExtractRules))(t) {
 				check(t, rules.Delete(t.Context(), p.neutron, rule.ID).ExtractErr())
 			}

@@ -55,6 +55,9 @@ func serve(ctx context.Context) error {
 	}
 	return provider.Main(name, func(host *provider.HostClient) (pulumirpc.ResourceProviderServer, error) {
 		server, err := pf.NewProviderServer(ctx, host, described, pf.ProviderMetadata{PackageSchema: []byte("{}")})
+		if name == "openstack" {
+			server = hashed{server, "userData"}
+		}
 		return strict{server, described}, err
 	})
 }
