@@ -75,7 +75,7 @@ func (c *ClusterComponent) newPool(ctx *pulumi.Context, name string, r poolReque
 func (p *NodePoolComponent) declarePreparation(ctx *pulumi.Context, after []pulumi.Resource) (err error) {
 	c := p.cluster
 	progress, addonsFirst := c.progress(ctx, p), c.plan.InTurns && !p.plan.Pool.Server && len(p.plan.Retire()) > 0 && c.plan.AddonsFirst()
-	p.prepared, err = c.newGate(ctx, p.name+"-prepare-pool", pulumi.Int(p.plan.Serial), p, append([]pulumi.Resource{c.prepared}, after...),
+	p.prepared, err = c.newGate(ctx, p.name+"-prepare-pool", poolCause(p.plan), p, append([]pulumi.Resource{c.prepared}, after...),
 		func(ctx context.Context, _ bool) error {
 			defer p.deadline()
 			if addonsFirst {
@@ -90,7 +90,7 @@ func (p *NodePoolComponent) declarePreparation(ctx *pulumi.Context, after []pulu
 
 func (p *NodePoolComponent) declareFilling(ctx *pulumi.Context, group pulumi.Resource) error {
 	progress := p.cluster.progress(ctx, p)
-	filled, err := p.cluster.newGate(ctx, p.name+"-fill-group", pulumi.Int(p.plan.Serial), p, []pulumi.Resource{group, p.prepared},
+	filled, err := p.cluster.newGate(ctx, p.name+"-fill-group", poolCause(p.plan), p, []pulumi.Resource{group, p.prepared},
 		func(ctx context.Context, _ bool) error { return p.cluster.live.RollGroup(ctx, p.plan, progress) })
 	p.machines, p.Machines = []pulumi.Resource{filled}, pulumi.StringMap{}.ToStringMapOutput()
 	return err

@@ -116,11 +116,8 @@ func (p *NodePoolComponent) declareHostSettings(ctx *pulumi.Context, blueprint *
 // declareReadyGate finishes the component. A pool that is apart from its cluster gives the digest of its add-ons, and waits for them itself.
 func (p *NodePoolComponent) declareReadyGate(ctx *pulumi.Context, after []pulumi.Resource, ownAddons string) (*gate, error) {
 	c := p.cluster
-	progress, input := c.progress(ctx, p), pulumi.Input(pulumi.Int(p.plan.Serial))
-	if ownAddons != "" {
-		input = pulumi.Sprintf("%d %s", p.plan.Serial, ownAddons)
-	}
-	ready, err := c.newGate(ctx, p.name+"-await-nodes", input, p, slices.Concat(after, p.machines, []pulumi.Resource{p.prepared}),
+	progress := c.progress(ctx, p)
+	ready, err := c.newGate(ctx, p.name+"-await-nodes", poolCause(p.plan).withAddons(ownAddons), p, slices.Concat(after, p.machines, []pulumi.Resource{p.prepared}),
 		func(ctx context.Context, _ bool) error {
 			if err := c.live.FinishPool(ctx, p.plan, p.deadline(), progress); err != nil || ownAddons == "" {
 				return err

@@ -21,7 +21,7 @@ import (
 func (c *ClusterComponent) declarePreparation(ctx *pulumi.Context) (err error) {
 	plan, progress := c.plan, c.progress(ctx, c)
 	// The birth is in state by now, so the founder that this records always has one.
-	c.prepared, err = c.newGate(ctx, c.name+"-prepare-cluster", pulumi.Int(plan.Serial), c, slices.Concat(c.network.Ready, []pulumi.Resource{c.network.Resource}),
+	c.prepared, err = c.newGate(ctx, c.name+"-prepare-cluster", clusterCause(plan), c, slices.Concat(c.network.Ready, []pulumi.Resource{c.network.Resource}),
 		func(ctx context.Context, passedBefore bool) error {
 			if passedBefore && plan.Unrecorded {
 				return errors.New("the stack's state has a cluster of which the cloud holds no record; " +
@@ -72,7 +72,7 @@ func (c *ClusterComponent) declareNodes(ctx *pulumi.Context) error {
 		return err
 	}
 	progress := c.progress(ctx, c)
-	c.ready, err = c.newGate(ctx, c.name+"-await-addons", pulumi.Sprintf("%d %s", c.plan.Serial, d.deployer.Digest()), c, append(d.last, snapshots...),
+	c.ready, err = c.newGate(ctx, c.name+"-await-addons", clusterCause(c.plan).withAddons(d.deployer.Digest()), c, append(d.last, snapshots...),
 		func(ctx context.Context, _ bool) error {
 			if err := c.live.RetireRemoved(ctx, c.plan, false, progress); err != nil {
 				return err
@@ -167,7 +167,7 @@ func (c *ClusterComponent) declareAPI(ctx *pulumi.Context, after []pulumi.Resour
 			deadlines = append(deadlines, pool.deadline)
 		}
 	}
-	d.api, err = c.newGate(ctx, c.name+"-await-api", pulumi.Int(plan.Serial), c, after, func(ctx context.Context, _ bool) error {
+	d.api, err = c.newGate(ctx, c.name+"-await-api", clusterCause(plan), c, after, func(ctx context.Context, _ bool) error {
 		latest := slices.MaxFunc(deadlines, func(a, b func() time.Time) int { return a().Compare(b()) })
 		if err := c.live.AwaitAPI(ctx, plan, latest(), progress); err != nil {
 			return err

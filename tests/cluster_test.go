@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -165,6 +166,11 @@ func testRefusals(t *testing.T, s *stack) {
 
 func testWorkersRoll(t *testing.T, s *stack) {
 	servers, workers := s.ids(t, "control"), s.ids(t, "workers")
+	// The second batch's gate fails, so Pulumi skips all later ones, and would then delete what is no longer declared.
+	s.configure(t, edited(t, fiveNodes, "count: 2", "count: 2\n    sysctls: {net.no.such.key: 1}"))
+	wantBootFailure(t, s.upFails(t, optup.ContinueOnError()), "workers", "host", "net/no/such/key")
+	wantAll(t, fmt.Sprint(s.ids(t, "workers")), workers...)
+
 	s.configure(t, edited(t, fiveNodes, "max-pods: 50", "max-pods: 60", "count: 2", "count: 2\n    maxSurge: 2\n    drain: {gracePeriod: 1s}"))
 	wantAll(t, must(s.Preview(t.Context()))(t).StdOut, "workers: 2 machines will be replaced, 2 at a time, because kubeletArgs changed")
 	s.up(t)

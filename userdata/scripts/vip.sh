@@ -6,6 +6,5 @@ need keepalived keepalived
 
 link=$(ip -4 -o address show to "$NODE_IP" | cut -d' ' -f2)
 sed "s/@LINK@/$link/" /etc/slipway/keepalived.conf >/etc/keepalived/keepalived.conf
-keepalived --config-test
 systemctl enable keepalived
 systemctl restart keepalived

@@ -8,7 +8,8 @@ import (
 // ClusterPlan is what to do for a cluster and the pools that it declares itself.
 type ClusterPlan struct {
 	// Serial rises when, and only when, there is work anywhere in the cluster.
-	Serial int
+	Serial  int
+	HasWork bool
 	// Unrecorded is true when the cloud holds no record of the cluster.
 	Unrecorded bool
 	// Founded is true when the API has ever answered. Nobody may found it again.
@@ -56,7 +57,8 @@ func PlanCluster(want []Pool, leftover Change, seen Observation) ClusterPlan {
 
 	plan.InTurns = plan.Restoring || slices.ContainsFunc(plan.Pools, func(p PoolPlan) bool { return len(p.Retire()) > 0 })
 	poolWork := slices.ContainsFunc(plan.Pools, func(p PoolPlan) bool { return p.HasWork })
-	if poolWork || seen.NoAddons || !seen.marked() || len(seen.OrphanNodes)+len(seen.DeadMembers)+len(seen.UnavailableAddons) > 0 {
+	plan.HasWork = poolWork || seen.NoAddons || !seen.marked() || len(seen.OrphanNodes)+len(seen.DeadMembers)+len(seen.UnavailableAddons) > 0
+	if plan.HasWork {
 		plan.Serial++
 	}
 	return plan
