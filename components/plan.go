@@ -37,7 +37,7 @@ func (c *ClusterComponent) makePlan(ctx *pulumi.Context) error {
 	}
 	c.explain(ctx, c.plan.Pools...)
 	warn(ctx, c, c.expiring(seen))
-	if !seen.Born() || c.plan.NewFounder {
+	if !seen.Born() {
 		_, err = c.keepBirth(ctx, c.plan.Founder)
 	}
 	return err
@@ -87,7 +87,7 @@ func (c *ClusterComponent) observe(ctx *pulumi.Context) (rollout.Observation, er
 	}
 	// A birth belongs to its founder: until the API has answered, anything may still change.
 	if seen.Born() {
-		if err := c.recallBirth(ctx, seen.Founder()); err != nil {
+		if err := c.recallBirth(ctx, seen.FirstFounder()); err != nil {
 			return seen, err
 		}
 	}

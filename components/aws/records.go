@@ -18,7 +18,7 @@ const (
 	recordsGroup = "records"
 	recordPrefix = infra.TagPrefix + "record:"
 	// maxPoolsAndTags is what Slipway's own tags and records leave of 50. Each pool has a record.
-	maxPoolsAndTags = 45
+	maxPoolsAndTags = 43
 	recordTimeout   = 2 * time.Minute
 )
 

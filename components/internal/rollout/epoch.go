@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -30,6 +31,9 @@ func (o Observation) marked() bool { return o.Records[recordFounded] == epochIn(
 
 // Born says that the API has answered in this epoch or an earlier one.
 func (o Observation) Born() bool { return o.Founded || o.Records[recordFounded] != "" }
+
+// FirstFounder is that of the first epoch, whose settings the cluster was born with.
+func (o Observation) FirstFounder() string { return cmp.Or(o.Records[recordFirstFounder], o.Founder()) }
 
 // Restoring says that the next founder starts from a snapshot.
 func (o Observation) Restoring() bool { return o.Born() && !o.Founded }
@@ -81,6 +85,9 @@ func (c Cluster) nameFounder(ctx context.Context, founder string) error {
 		}
 	}
 	if seen.newRestore {
+		if err := c.record(ctx, recordFirstFounder, seen.FirstFounder()); err != nil {
+			return err
+		}
 		restores := append(restoresIn(seen.Records), c.Restore)
 		if err := c.record(ctx, recordRestores, strings.Join(restores[max(0, len(restores)-restoresKept):], ".")); err != nil {
 			return err

@@ -304,6 +304,9 @@ func TestARestoreHappensOnceAndCannotBeAbandoned(t *testing.T) {
 		for _, w.restore = range []string{"first", "first", "second", "", "second"} {
 			w.mustUp(pools(1, 1, "a"))
 		}
+		if first := (Observation{Records: w.records}).FirstFounder(); first != "c-control-0-a-1" {
+			t.Errorf("the cluster has forgotten its birth, for that of %s", first)
+		}
 		steps := w.steps
 		w.restore = "first"
 		if w.mustUp(pools(1, 1, "a")); w.restores != 2 || w.steps != steps {

@@ -153,10 +153,11 @@ func (m Member) Role() string {
 
 // Keys of Machines.Records.
 const (
-	recordFounder  = "founder"
-	recordFounded  = "founded"
-	recordSerial   = "serial"
-	recordRestores = "restores"
+	recordFounder      = "founder"
+	recordFounded      = "founded"
+	recordSerial       = "serial"
+	recordFirstFounder = "first-founder"
+	recordRestores     = "restores"
 )
 
 func recordPoolSerial(pool string) string { return recordSerial + "." + pool }
