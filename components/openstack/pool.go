@@ -23,6 +23,8 @@ type pool struct {
 	securityGroups []pulumi.StringInput
 	// ready must exist before a machine boots.
 	ready []pulumi.Resource
+	// placed is the last server that needs a host of its own. Nova may pick one host for two that it places at once, and then fails both.
+	placed []pulumi.Resource
 }
 
 func (a *account) DeclarePool(ctx *pulumi.Context, name string, spec infra.PoolSpec, opts ...pulumi.ResourceOption) (*infra.Pool, error) {
@@ -71,6 +73,9 @@ func (p *pool) declareMachine(machine infra.MachineSpec) (declared infra.Machine
 	if err != nil {
 		return declared, err
 	}
+	if p.spec.Server && p.args.AntiAffinity == AntiAffinityHard {
+		p.placed = []pulumi.Resource{server}
+	}
 	declared = infra.Machine{Resources: []pulumi.Resource{server}, Address: link.address()}
 	if p.spec.PublicIP {
 		public, err := p.newFloatingIP(p.Scope, machine.Name, link.ID(), in.routed)
@@ -106,7 +111,9 @@ func (p *pool) declareServer(machine infra.MachineSpec, link *port) (*plain, err
 		}
 		args.BlockDevices = []blockDevice{root}
 	}
-	opts := []pulumi.ResourceOption{after(p.ready...), machine.Turn, madeOnce(setAtBoot...), pulumi.AdditionalSecretOutputs([]string{"userData"})}
+	opts := []pulumi.ResourceOption{
+		after(p.ready...), after(p.placed...), machine.Turn, madeOnce(setAtBoot...), pulumi.AdditionalSecretOutputs([]string{"userData"}),
+	}
 	if machine.ID != "" {
 		opts = append(opts, pulumi.Import(pulumi.ID(machine.ID)))
 	}

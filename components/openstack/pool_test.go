@@ -39,10 +39,11 @@ func TestPortsAdmitRoutedPods(t *testing.T) {
 		if _, err := a.declareSharedGroups(infra.NetworkSpec{}); err != nil {
 			return err
 		}
-		_, err = a.DeclarePool(ctx, "workers", infra.PoolSpec{
-			Hardware: infra.Hardware{Types: []string{"large"}}, Prepared: prepared,
-			Machines: []infra.MachineSpec{{Slot: rollout.Slot{Name: "worker"}, Userdata: pulumi.String("").ToStringOutput()}},
-		})
+		pool, err := a.DeclarePool(ctx, "workers", infra.PoolSpec{Hardware: infra.Hardware{Types: []string{"large"}}, Prepared: prepared})
+		if err != nil {
+			return err
+		}
+		_, err = pool.DeclareMachine(infra.MachineSpec{Slot: rollout.Slot{Name: "worker"}, Userdata: pulumi.String("").ToStringOutput(), Turn: after(prepared)})
 		return err
 	}, pulumi.WithMocks("project", "stack", ports))
 	if err != nil {
