@@ -109,7 +109,8 @@ func (p *project) inventory(t *testing.T) (all []string) {
 	} {
 		for _, path := range paths {
 			var answer map[string]any
-			check(t, must(client.Get(t.Context(), client.ServiceURL(path), &answer, nil))(t).Body.Close())
+			_, err := client.Get(t.Context(), client.ServiceURL(path), &answer, nil) //nolint:bodyclose // gophercloud closes a body that it decodes.
+			check(t, err)
 			for kind, value := range answer {
 				items, _ := value.([]any)
 				for _, item := range items {

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,7 +22,7 @@ func (a Access) NewestSnapshot(ctx context.Context, endpoint string) (name, node
 	}
 	for _, pod := range pods.Items {
 		// The first container saves it, and leaves its name as its message. Names sort by time.
-		saved := append(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses...)
+		saved := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 		if len(saved) > 0 && saved[0].State.Terminated != nil && saved[0].State.Terminated.ExitCode == 0 {
 			if message := strings.TrimSpace(saved[0].State.Terminated.Message); message > name {
 				name, node = message, pod.Spec.NodeName

@@ -94,7 +94,7 @@ func (p ClusterPlan) AddonsFirst() bool {
 func (p *ClusterPlan) PlanWorkersAgain(want []Pool, leftover Change, seen Observation) {
 	workers := slices.DeleteFunc(planPools(want, leftover, seen), func(pool PoolPlan) bool { return pool.Pool.Server })
 	servers := slices.DeleteFunc(slices.Clone(p.Pools), func(pool PoolPlan) bool { return !pool.Pool.Server })
-	p.Pools, p.Remaining = append(servers, workers...), seen
+	p.Pools, p.Remaining = slices.Concat(servers, workers), seen
 }
 
 // planPools also plans, as wanted empty, the pools that are no longer declared.

@@ -69,7 +69,7 @@ func (p Pool) judge(m Observed, seen Observation, placeTaken bool) (removal Remo
 	switch {
 	case p.Removed:
 		removal.Reason, removal.Surplus = "the pool was removed", true
-	case m.Slot >= p.Count && !(p.Grouped && fault != ""):
+	case m.Slot >= p.Count && (!p.Grouped || fault == ""):
 		removal.Reason, removal.Surplus = fmt.Sprintf("count went down to %d", p.Count), true
 	case m.stage() == StageLeaving:
 		removal.Reason = cmp.Or(fault, "an earlier run began to take it out of the control plane")
