@@ -1,4 +1,4 @@
-"""moto's server, less those of its lapses that would show as a change on refresh, or stop a roll."""
+"""moto's server, less those of its lapses that would show as a change on refresh, stop a roll, or leave something behind."""
 
 from moto.autoscaling.models import AutoScalingBackend
 from moto.ec2.models.instances import Instance
@@ -24,6 +24,14 @@ SecurityGroupRule.description = property(lambda rule: (rule.ip_range or rule.sou
 def has_its_interfaces_groups(original, instance, *args, **keys):
     original(instance, *args, **keys)
     instance.security_groups = instance.security_groups or list(instance.nics[0].group_set)
+
+
+@mends(Instance, "add_block_device")
+def has_one_volume_on_a_device(original, instance, size, device, *args, **keys):
+    if default := instance.block_device_mapping.get(device):
+        instance.ec2_backend.detach_volume(default.volume_id, instance.id, device)
+        instance.ec2_backend.delete_volume(default.volume_id)
+    original(instance, size, device, *args, **keys)
 
 
 @mends(ELBv2Backend, "create_load_balancer")
