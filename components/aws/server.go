@@ -9,9 +9,8 @@ import (
 )
 
 // setAtLaunch would stop or replace an instance. A change that needs a new machine gives it a new name.
-// An adopted instance has a hash as its userData. Ignoring that key too would make the hash an input.
 var setAtLaunch = []string{
-	"ami", "instanceType", "subnetId", "keyName", "associatePublicIpAddress", "userDataBase64", "rootBlockDevice", "privateDnsNameOptions",
+	"ami", "instanceType", "subnetId", "keyName", "associatePublicIpAddress", "userData", "userDataBase64", "rootBlockDevice", "privateDnsNameOptions",
 }
 
 func (p *pool) declareServer(machine infra.MachineSpec) (declared infra.Machine, err error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/types/known/structpb"
 )
 
 // hashed is for an input of which a resource's state has only a hash, as it has of a Nova server's userdata. The official
@@ -35,4 +36,29 @@ func (h hashed) Read(ctx context.Context, request *pulumirpc.ReadRequest) (*pulu
 		inputs[h.input] = given
 	}
 	return response, err
+}
+
+// importedHash is for a hash that an import has made an input, as it does an EC2 instance's userdata. Where that is ignored, the provider sees none.
+type importedHash struct {
+	pulumirpc.ResourceProviderServer
+	input string
+}
+
+func (h importedHash) hide(ignored []string, olds, news *structpb.Struct) {
+	if news.GetFields()[h.input] != nil && slices.Contains(ignored, h.input) {
+		delete(olds.GetFields(), h.input)
+		delete(news.GetFields(), h.input)
+		// The bridge's record of the state's exact form no longer fits it.
+		delete(olds.GetFields(), "__pulumi_raw_state_delta")
+	}
+}
+
+func (h importedHash) Diff(ctx context.Context, request *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	h.hide(request.GetIgnoreChanges(), request.GetOlds(), request.GetNews())
+	return h.ResourceProviderServer.Diff(ctx, request)
+}
+
+func (h importedHash) Update(ctx context.Context, request *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
+	h.hide(request.GetIgnoreChanges(), request.GetOlds(), request.GetNews())
+	return h.ResourceProviderServer.Update(ctx, request)
 }

@@ -55,8 +55,11 @@ func serve(ctx context.Context) error {
 	}
 	return provider.Main(name, func(host *provider.HostClient) (pulumirpc.ResourceProviderServer, error) {
 		server, err := pf.NewProviderServer(ctx, host, described, pf.ProviderMetadata{PackageSchema: []byte("{}")})
-		if name == "openstack" {
+		switch name {
+		case "openstack":
 			server = hashed{server, "userData"}
+		case "aws":
+			server = importedHash{server, "userData"}
 		}
 		return strict{server, described}, err
 	})
